@@ -1,0 +1,7 @@
+//! The kernels of `gridstride study`, each written to show one effect.
+
+pub mod coalescing;
+pub mod constant;
+pub mod divergence;
+pub mod ladder;
+pub mod stride;

@@ -1,0 +1,73 @@
+//! gridstride's built-in kernels. Programs reach them through the `gridstride` crate, and this
+//! crate's own interface may change in any release.
+//!
+//! Each kernel is written once, for the type `Real` or `Element`, and its file is included once for
+//! each type. Each `for_*` module becomes one PTX module.
+
+#![no_std]
+#![allow(clippy::duplicate_mod, reason = "that is how a kernel gets each element type")]
+
+pub mod exact;
+pub mod filter;
+pub mod matmul;
+pub mod number;
+pub mod reducers;
+
+#[cfg(any(not(target_os = "cuda"), feature = "lessons"))]
+pub mod lessons;
+
+/// The kernels for `f32`.
+#[cfg(any(not(target_os = "cuda"), feature = "for_f32"))]
+#[path = "."]
+pub mod for_f32 {
+    type Real = f32;
+    type Element = Real;
+    pub mod plain;
+    #[path = "tuned/reduce.rs"]
+    pub mod reduce;
+    pub mod tuned;
+}
+
+/// The kernels for `f64`.
+#[cfg(any(not(target_os = "cuda"), feature = "for_f64"))]
+#[path = "."]
+pub mod for_f64 {
+    type Real = f64;
+    type Element = Real;
+    pub mod plain;
+    #[path = "tuned/reduce.rs"]
+    pub mod reduce;
+    pub mod tuned;
+}
+
+/// The kernels for `i32`.
+#[cfg(any(not(target_os = "cuda"), feature = "for_i32"))]
+#[path = "tuned"]
+pub mod for_i32 {
+    type Element = i32;
+    pub mod reduce;
+}
+
+/// The kernels for `i64`.
+#[cfg(any(not(target_os = "cuda"), feature = "for_i64"))]
+#[path = "tuned"]
+pub mod for_i64 {
+    type Element = i64;
+    pub mod reduce;
+}
+
+/// The kernels for `u32`.
+#[cfg(any(not(target_os = "cuda"), feature = "for_u32"))]
+#[path = "tuned"]
+pub mod for_u32 {
+    type Element = u32;
+    pub mod reduce;
+}
+
+/// The kernels for `u64`.
+#[cfg(any(not(target_os = "cuda"), feature = "for_u64"))]
+#[path = "tuned"]
+pub mod for_u64 {
+    type Element = u64;
+    pub mod reduce;
+}

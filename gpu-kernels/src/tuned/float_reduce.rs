@@ -1,0 +1,78 @@
+use cuda_std::__private::{Extent, SCRATCH_TOTALS, is_last_block, reduce, reduce_in_block};
+use cuda_std::{atomic, block, global, grid, kernel};
+
+use super::super::Element;
+use super::super::reduce::{PACKET, reductions};
+use super::Real;
+use crate::exact::{self, ExactSum};
+use crate::number::Number;
+use crate::reducers::{AllStats, Dot, Squares, Stats, Sum};
+
+reductions! {
+    /// The dot product.
+    dot(x, y) -> Real = Dot, |total| Real::narrow(total);
+    /// The sum of squares.
+    sum_squares(x) -> Real = Squares, |bins| Squares::total(bins);
+    /// The L2 norm.
+    norm(x) -> Real = Squares, |bins| Squares::norm(bins);
+    /// Every diagnostic.
+    stats(x) -> Stats<Real> = AllStats, |running, len| running.finish(len);
+}
+
+/// The sum, with one atomic add for each block.
+///
+/// # Safety
+/// `x` must hold `extent.len` elements and `result` one. `scratch` must be a workspace.
+#[kernel(max_threads = 512)]
+pub unsafe fn sum_by_atomics(x: *const Real, extent: Extent, scratch: *mut u64, result: *mut Real) {
+    // SAFETY: the caller's condition. The total is only used atomically, and is left at zero.
+    unsafe {
+        let (total, blocks) = (scratch.add(SCRATCH_TOTALS).cast::<f64>(), grid::block_count());
+        if let Some(partial) = reduce_in_block::<PACKET, _, _>(extent.len, x, blocks, &Sum) {
+            atomic::add(total, partial);
+        }
+        if is_last_block(scratch, blocks) && block::thread_rank() == 0 {
+            global::write(result, 0, Real::narrow(atomic::exchange(total, 0.0)));
+        }
+    }
+}
+
+/// An f64 has room for a thread's sum of typical f32s, and two for a sum of f64s.
+const LEVELS: usize = size_of::<Real>() / 4;
+
+/// The exact sum, rounded once.
+///
+/// # Safety
+/// As for [`sum_by_atomics`].
+#[kernel(max_threads = 512)]
+pub unsafe fn sum_exact(x: *const Real, extent: Extent, scratch: *mut u64, result: *mut Real) {
+    // SAFETY: the caller's condition.
+    unsafe {
+        if let Some(words) = exact::accumulate::<_, PACKET, LEVELS>(x, extent.len, scratch, Real::widen)
+            && block::thread_rank() == 0
+        {
+            global::write(result, 0, exact::round(|i| words.read(i)));
+        }
+    }
+}
+
+/// The exact sum, not rounded.
+///
+/// # Safety
+/// As for [`sum_by_atomics`].
+#[kernel(max_threads = 512)]
+pub unsafe fn accumulate_exact(x: *const Real, extent: Extent, scratch: *mut u64, result: *mut ExactSum) {
+    // SAFETY: the caller's condition.
+    unsafe { exact::publish(exact::accumulate::<_, PACKET, LEVELS>(x, extent.len, scratch, Real::widen), result) }
+}
+
+/// The exact sum of `(scale * x)²`, each square rounded to f64.
+///
+/// # Safety
+/// As for [`sum_by_atomics`].
+#[kernel(max_threads = 512)]
+pub unsafe fn accumulate_squares(scale: f64, x: *const Real, extent: Extent, scratch: *mut u64, result: *mut ExactSum) {
+    let square = |x: Real| (scale * x.widen()) * (scale * x.widen());
+    // SAFETY: the caller's condition.
+    unsafe { exact::publish(exact::accumulate::<_, PACKET, 2>(x, extent.len, scratch, square), result) }
+}

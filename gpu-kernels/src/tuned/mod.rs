@@ -1,0 +1,12 @@
+//! The entry points of the tuned kernels for floats.
+
+mod elementwise;
+mod float_reduce;
+mod matmul;
+mod stencil;
+
+pub use self::elementwise::*;
+pub use self::float_reduce::*;
+pub use self::matmul::*;
+pub use self::stencil::*;
+use super::Real;

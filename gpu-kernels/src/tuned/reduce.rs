@@ -1,0 +1,46 @@
+//! The reductions that every element type has.
+
+use cuda_std::__private::{Extent, reduce};
+use cuda_std::{global, kernel};
+
+use super::Element;
+use crate::number::Number;
+use crate::reducers::{Extreme, Sum};
+
+/// The elements in a 128-bit packet.
+pub const PACKET: usize = 16 / size_of::<Element>();
+
+/// Declares kernels that run `$reducer` over `$operands`, and write `$finish` of the total.
+macro_rules! reductions {
+    ($($(#[$doc:meta])* $name:ident($($array:ident),*) -> $result:ty = $reducer:expr, |$total:ident $(, $len:ident)?| $finish:expr;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// # Safety
+        /// The arrays must hold `extent.len` elements and `result` one. `scratch` must be a workspace.
+        #[kernel(max_threads = 512)]
+        pub unsafe fn $name($($array: *const Element,)* extent: Extent, scratch: *mut u64, result: *mut $result) {
+            // SAFETY: the caller's condition.
+            unsafe {
+                if let Some($total) = reduce::<PACKET, _, _>(extent.len, ($($array),*), scratch, &$reducer) {
+                    $(let $len = extent.len;)?
+                    global::write(result, 0, $finish);
+                }
+            }
+        }
+    )*};
+}
+#[allow(unused_imports, reason = "integers have no more reductions")]
+pub(super) use reductions;
+
+reductions! {
+    /// The sum.
+    sum(x) -> <Element as Number>::Sum = Sum, |total| Element::narrow(total);
+    /// The smallest element.
+    minimum(x) -> Element = Extreme::<false>, |best| best.value();
+    /// The largest element.
+    maximum(x) -> Element = Extreme::<true>, |best| best.value();
+    /// Where the smallest element first stands.
+    argmin(x) -> u64 = Extreme::<false>, |best| best.index();
+    /// Where the largest element first stands.
+    argmax(x) -> u64 = Extreme::<true>, |best| best.index();
+}

@@ -1,0 +1,215 @@
+//! Opening a device, and giving it work.
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use crate::backend::{Allocation, Backend, Borrowed, Context, Cpu, Gpu, Queue, Recording, lock};
+use crate::error::require;
+use crate::ops::Workspace;
+use crate::{Error, Launch, Result, driver};
+
+/// A GPU or the CPU, with a stream of work on it.
+///
+/// Operations are queued, and run in the order of the calls. One that returns data waits for it.
+/// Clones share the device and the stream, and may be used from any thread. A buffer belongs to the
+/// device that made it, and keeps that device open.
+#[derive(Clone)]
+pub struct Device {
+    pub(crate) queue: Arc<Queue>,
+    pub(crate) workspace: Arc<Mutex<Option<Workspace>>>,
+    pub(crate) launch: Option<Launch>,
+    /// Holds `None` once the recording has ended.
+    pub(crate) recording: Option<Arc<Mutex<Option<Recording>>>>,
+}
+
+/// What a device is.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    /// What [`Device::open`] takes: `cpu`, `cpu:checked` or `gpu:N`.
+    pub id: String,
+    /// A name for people.
+    pub name: String,
+    /// All its memory.
+    pub memory_bytes: usize,
+    /// A GPU's multiprocessors, or the CPU's cores.
+    pub multiprocessors: usize,
+    /// The most shared memory that a block can have.
+    pub max_shared_bytes: usize,
+    /// A GPU's major and minor version. `None` for the CPU.
+    pub compute_capability: Option<(u32, u32)>,
+}
+
+/// What a device has moved and allocated since it was opened, over all its streams.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Usage {
+    /// Copies from the host.
+    pub uploads: u64,
+    /// Copies to the host, a reduction's scalar included.
+    pub downloads: u64,
+    /// The bytes of the uploads.
+    pub bytes_to_device: u64,
+    /// The bytes of the downloads.
+    pub bytes_to_host: u64,
+    /// Allocations made.
+    pub allocations: u64,
+    /// Device memory that is allocated now.
+    pub allocated_bytes: usize,
+}
+
+impl Device {
+    /// The device that the environment variable `GRIDSTRIDE_DEVICE` names, as for [`Device::open`].
+    /// Without it, the first GPU, or the CPU if there is no driver or no GPU. Printing the device
+    /// tells which.
+    ///
+    /// # Errors
+    /// As for [`Device::open`]. A broken GPU is an error, and no reason to use the CPU.
+    pub fn auto() -> Result<Self> {
+        Self::open(&default_name())
+    }
+
+    /// The device named `auto`, `cpu`, `cpu:checked`, `gpu` or `gpu:N`.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`] for another name, and those of [`Device::gpu`].
+    pub fn open(name: &str) -> Result<Self> {
+        Self::open_with(name, || Ok(0))
+    }
+
+    /// Asks `ordinal` which GPU to open if the name leaves that open.
+    pub(crate) fn open_with(name: &str, ordinal: impl FnOnce() -> Result<usize>) -> Result<Self> {
+        match name.trim().to_ascii_lowercase().as_str() {
+            "cpu" => Ok(Self::cpu()),
+            "cpu:checked" => Ok(Self::cpu_checked()),
+            "gpu" => Self::gpu(ordinal()?),
+            "auto" => match ordinal().and_then(Self::gpu) {
+                Err(Error::NoGpu { .. }) => Ok(Self::cpu()),
+                other => other,
+            },
+            other => match other.strip_prefix("gpu:").map(str::parse) {
+                Some(Ok(ordinal)) => Self::gpu(ordinal),
+                _ => Err(Error::InvalidInput(format!("`{name}` is not a device: use auto, cpu, cpu:checked, gpu or gpu:N"))),
+            },
+        }
+    }
+
+    /// The GPU with this number, from 0.
+    ///
+    /// # Errors
+    /// [`Error::NoGpu`] if there is no driver or no GPU, and [`Error::InvalidInput`] if there are fewer.
+    pub fn gpu(ordinal: usize) -> Result<Self> {
+        Self::on_new_stream(Context::new(Gpu::open(ordinal)?))
+    }
+
+    /// The number of GPUs, which is at least 1.
+    ///
+    /// # Errors
+    /// [`Error::NoGpu`] if there is no driver or no GPU.
+    pub fn gpu_count() -> Result<usize> {
+        driver::start()
+    }
+
+    /// The CPU device, which runs the kernels' own source on all cores.
+    pub fn cpu() -> Self {
+        Self::on_cpu(Cpu::open(false))
+    }
+
+    /// The CPU device in its checking mode. It is far slower, and reports races, stray accesses and
+    /// divergent barriers as [`Error::Kernel`].
+    pub fn cpu_checked() -> Self {
+        Self::on_cpu(Cpu::open(true))
+    }
+
+    fn on_cpu(cpu: (Backend, DeviceInfo)) -> Self {
+        Self::on_queue(Arc::new(Queue { stream: None, context: Context::new(cpu) }))
+    }
+
+    pub(crate) fn on_new_stream(context: Arc<Context>) -> Result<Self> {
+        Queue::new(context).map(Self::on_queue)
+    }
+
+    pub(crate) fn on_queue(queue: Arc<Queue>) -> Self {
+        Self { queue, workspace: Arc::default(), launch: None, recording: None }
+    }
+
+    /// What this device is.
+    pub fn info(&self) -> &DeviceInfo {
+        &self.context().info
+    }
+
+    /// Whether this is a GPU.
+    pub fn is_gpu(&self) -> bool {
+        self.context().gpu().is_some()
+    }
+
+    /// The counts of transfers and allocations.
+    pub fn usage(&self) -> Usage {
+        *lock(&self.context().usage)
+    }
+
+    /// A handle on the same stream, whose operations and patterns use this grid and block in place
+    /// of their tuned ones. A sum's last bits may differ, and all other results are the same.
+    #[must_use]
+    pub fn with_launch(&self, launch: Launch) -> Self {
+        Self { launch: Some(launch), ..self.clone() }
+    }
+
+    pub(crate) fn context(&self) -> &Arc<Context> {
+        &self.queue.context
+    }
+
+    pub(crate) fn check_owns(&self, allocation: &Allocation) -> Result<()> {
+        require!(
+            Arc::ptr_eq(&allocation.context, self.context()),
+            "a buffer from {} was given to {self}, which was opened separately",
+            allocation.context.info.id
+        );
+        Ok(())
+    }
+
+    /// Refuses what cannot be recorded.
+    pub(crate) fn check_live(&self, action: &str) -> Result<()> {
+        require!(self.recording.is_none(), "a graph cannot {action}: only work that stays on the device can be recorded");
+        Ok(())
+    }
+
+    /// Queues or records `work`, which uses `memory` and writes what is paired with `true`.
+    ///
+    /// # Safety
+    /// The work may touch no other device memory, and a launch must meet its kernel's conditions.
+    /// Host memory must stay valid until the work is done.
+    pub(crate) unsafe fn submit(&self, work: &Borrowed<'_>, memory: &[(&Arc<Allocation>, bool)]) -> Result<()> {
+        memory.iter().try_for_each(|(allocation, _)| self.check_owns(allocation))?;
+        if let Some(recording) = &self.recording {
+            let mut recording = lock(recording);
+            let ended = || Error::InvalidInput("this handle was for a recording, which has ended".to_owned());
+            let recording = recording.as_mut().ok_or_else(ended)?;
+            memory.iter().for_each(|&(allocation, writes)| recording.keep(allocation, writes));
+            recording.push(work);
+            return Ok(());
+        }
+        if self.is_gpu() {
+            memory.iter().try_for_each(|&(allocation, writes)| allocation.order_use(&self.queue, writes))?;
+        }
+        // SAFETY: an allocation waits for the device before it is freed.
+        unsafe { self.queue.submit(work) }
+    }
+}
+
+pub(crate) fn default_name() -> String {
+    let name = std::env::var_os("GRIDSTRIDE_DEVICE").filter(|name| !name.is_empty());
+    name.map_or_else(|| "auto".to_owned(), |name| name.to_string_lossy().into_owned())
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, {}", self.info().id, self.info().name)
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Device").field(&self.info().id).finish()
+    }
+}

@@ -1,0 +1,128 @@
+//! Running maps and reductions. Their kernels are ours, so the checks here make them safe.
+
+use gridstride_std::__private::{Extent, REDUCE_DEPTH};
+use gridstride_std::launch::{Map, Reduce};
+
+use super::Packed;
+use crate::backend::lock;
+use crate::error::require;
+use crate::ops::Workspace;
+use crate::{Args, Error, Launch, Launcher, Pod, Result, View, ViewMut};
+
+/// A map is fastest with one packet for each thread, and a grid that covers the data.
+const MAP_THREADS: u32 = 256;
+const REDUCE_THREADS: u32 = 256;
+/// Whole waves on an H100's 132 multiprocessors. It is the same on every device, so that sums are.
+const REDUCE_BLOCKS: usize = 132 * 24;
+
+impl<K> Launcher<K> {
+    /// The extent of `shape`, or without one of the arrays, all of which must have that length.
+    fn extent(&self, shape: Option<&[usize]>, packed: &Packed<'_>) -> Result<Extent> {
+        let name = self.kernel.entry.name;
+        let first = packed.lens.first().map(|(_, len)| std::slice::from_ref(len));
+        let shape = shape.or(first).ok_or_else(|| Error::InvalidInput(format!("`{name}` has no array to take a length from: use `run_over`")))?;
+        let len = crate::solver::cells(shape)?;
+        for &(position, found) in &packed.lens {
+            require!(found == len, "`{name}` runs over {len} elements, but argument {position} has {found}");
+        }
+        packed.memory.iter().try_for_each(|(allocation, _)| self.device.check_owns(allocation))?;
+        Ok(Extent { len, sizes: std::array::from_fn(|axis| shape.get(axis).copied().unwrap_or(1)) })
+    }
+}
+
+impl<P> Launcher<Map<P, 1>> {
+    /// Queues the map over all the elements of its arrays.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`] if their lengths differ, and on the CPU device [`Error::Kernel`].
+    pub fn run<'a>(&self, args: impl Args<'a, P>) -> Result<()> {
+        self.map(None, Packed::of(args))
+    }
+}
+
+impl<P, const RANK: usize> Launcher<Map<P, RANK>> {
+    /// Queues the map over every index of `shape`. Its arrays have that shape, in row-major order.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`] if an array has another length, and on the CPU device [`Error::Kernel`].
+    pub fn run_over<'a>(&self, shape: [usize; RANK], args: impl Args<'a, P>) -> Result<()> {
+        self.map(Some(&shape), Packed::of(args))
+    }
+
+    fn map(&self, shape: Option<&[usize]>, mut packed: Packed<'_>) -> Result<()> {
+        let extent = self.extent(shape, &packed)?;
+        if extent.len == 0 {
+            return Ok(());
+        }
+        packed.value(extent);
+        let launch = self.device.launch.unwrap_or_else(|| Launch::covering(extent.len.div_ceil(self.packet_len), MAP_THREADS));
+        // SAFETY: the arrays have the extent's length, and the borrows keep written ones apart.
+        unsafe { self.device.launch_packed(&self.kernel, launch, &packed) }
+    }
+}
+
+impl<P, R: Pod> Launcher<Reduce<P, R, 1>> {
+    /// Reduces all the elements of its arrays, and waits for the result.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`] if their lengths differ, and on the CPU device [`Error::Kernel`].
+    pub fn run<'a>(&self, args: impl Args<'a, P>) -> Result<R> {
+        self.reduce_to_host(None, Packed::of(args))
+    }
+
+    /// Like `run`, but leaves the result in the one element of `result`, and does not wait.
+    ///
+    /// # Errors
+    /// As for `run`, and if `result` has another length.
+    pub fn run_into<'a>(&self, args: impl Args<'a, P>, result: impl Into<ViewMut<'a, R>>) -> Result<()> {
+        self.reduce_on_device(None, Packed::of(args), result.into())
+    }
+}
+
+impl<P, R: Pod, const RANK: usize> Launcher<Reduce<P, R, RANK>> {
+    /// Reduces over every index of `shape`, and waits for the result.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`] if an array has another length, and on the CPU device [`Error::Kernel`].
+    pub fn run_over<'a>(&self, shape: [usize; RANK], args: impl Args<'a, P>) -> Result<R> {
+        self.reduce_to_host(Some(&shape), Packed::of(args))
+    }
+
+    /// Like `run_over`, but leaves the result in the one element of `result`, and does not wait.
+    ///
+    /// # Errors
+    /// As for `run_over`, and if `result` has another length.
+    pub fn run_over_into<'a>(&self, shape: [usize; RANK], args: impl Args<'a, P>, result: impl Into<ViewMut<'a, R>>) -> Result<()> {
+        self.reduce_on_device(Some(&shape), Packed::of(args), result.into())
+    }
+
+    fn reduce_to_host(&self, shape: Option<&[usize]>, packed: Packed<'_>) -> Result<R> {
+        self.device.check_live("download")?;
+        let mut slot = lock(&self.device.workspace);
+        let workspace = Workspace::get(&mut slot, &self.device)?;
+        let mut result = [R::zeroed()];
+        self.reduce(shape, packed, workspace, workspace.result())?;
+        self.device.download_into(workspace.result(), &mut result)?;
+        Ok(result[0])
+    }
+
+    fn reduce_on_device(&self, shape: Option<&[usize]>, packed: Packed<'_>, result: ViewMut<'_, R>) -> Result<()> {
+        require!(result.len() == 1, "a reduction's result is one element, and this array has {}", result.len());
+        let mut slot = lock(&self.device.workspace);
+        self.reduce(shape, packed, Workspace::get(&mut slot, &self.device)?, result.0)
+    }
+
+    fn reduce(&self, shape: Option<&[usize]>, packed: Packed<'_>, workspace: &Workspace, result: View<'_, R>) -> Result<()> {
+        let extent = self.extent(shape, &packed)?;
+        let mut packed = packed.shortened();
+        packed.value(extent);
+        let scratch = workspace.scratch();
+        packed.pointer(scratch, true);
+        packed.params.zero_on_fault = scratch.address()..scratch.address() + scratch.bytes();
+        packed.pointer(result, true);
+        let tile = REDUCE_THREADS as usize * REDUCE_DEPTH * self.packet_len;
+        let tuned = || Launch::of_blocks(extent.len.div_ceil(tile).min(REDUCE_BLOCKS), REDUCE_THREADS);
+        // SAFETY: the arrays have the extent's length, and the workspace is this stream's.
+        unsafe { self.device.launch_packed(&self.kernel, self.device.launch.unwrap_or_else(tuned), &packed) }
+    }
+}

@@ -1,0 +1,67 @@
+//! Explicit CUDA kernels written in Rust, which also run on the CPU with the same bits.
+//!
+//! ```
+//! use gridstride::Device;
+//!
+//! let device = Device::auto()?;
+//! let x = device.upload(&[1.0f32, 2.0, 3.0])?;
+//! let mut y = device.upload(&[1.0f32; 3])?;
+//! device.axpy(2.0, &x, &mut y)?; // queued; the data stays on the device
+//! assert_eq!(device.sum(&y)?, 15.0); // only the scalar comes back
+//! # Ok::<(), gridstride::Error>(())
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | move data, reduce it and multiply matrices | [`Device`], [`Buffer`] |
+//! | step a field in time | [`Solver`], [`Stencil`] |
+//! | run a kernel of your own | [`include_ptx!`], [`Device::load`], [`Launcher`] |
+//! | launch the textbook kernels | [`kernels`] |
+//! | test against the CPU | [`mod@reference`], [`Device::cpu_checked`], [`Device::compare_with_cpu`] |
+//! | overlap work and cut launch costs | [`Device::new_stream`], [`Pinned`], [`Graph`] |
+
+mod backend;
+mod buffer;
+mod compare;
+mod device;
+mod driver;
+mod element;
+mod error;
+mod graph;
+mod interop;
+pub mod kernels;
+mod launch;
+#[cfg(feature = "mpi")]
+pub mod mpi;
+mod ops;
+mod pinned;
+mod ptx;
+pub mod reference;
+mod solver;
+mod stream;
+mod transfer;
+
+pub use bytemuck::Pod;
+/// The `cust` that gridstride is built on. Through this path it too starts without a driver.
+pub use cust;
+pub use gridstride_cpu::{Fault, FaultKind};
+pub use gridstride_kernels::exact::ExactSum;
+pub use gridstride_kernels::reducers::Stats;
+pub use gridstride_std::stencil::{Cross, Square, Star};
+
+pub use crate::buffer::{Buffer, View, ViewMut};
+pub use crate::device::{Device, DeviceInfo, Usage};
+pub use crate::element::{Float, Number};
+pub use crate::error::{Error, Result};
+pub use crate::graph::Graph;
+pub use crate::launch::{Arg, Args, Dim, Launch, Launcher, Loadable, Resources};
+pub use crate::ops::SumMethod;
+pub use crate::pinned::Pinned;
+pub use crate::ptx::Ptx;
+pub use crate::solver::{Boundary, Solver, Stencil};
+pub use crate::stream::Event;
+
+/// The README's code is compiled and run with the other documentation tests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -1,0 +1,119 @@
+//! Where a field's cells lie in its buffer.
+
+use std::ops::Range;
+
+use crate::error::require;
+use crate::transfer::Rows;
+use crate::{Error, Result};
+
+/// Rows are padded to a 128-bit boundary if that adds at most one cell in this many.
+const CELLS_PER_PADDING: usize = 64;
+
+/// The number of cells in `shape`. Half the range is kept spare, for padding and signed offsets.
+pub(crate) fn cells(shape: &[usize]) -> Result<usize> {
+    let count = shape.iter().filter(|&&len| len > 0).try_fold(1usize, |count, &len| count.checked_mul(len));
+    match count.filter(|&count| count <= usize::MAX / 4) {
+        Some(count) => Ok(if shape.contains(&0) { 0 } else { count }),
+        None => Err(Error::InvalidInput(format!("the shape {shape:?} has more cells than any memory holds"))),
+    }
+}
+
+/// A field as the kernels see it: slices of rows of columns.
+#[derive(Clone, Copy)]
+pub(crate) struct Layout {
+    shape: [usize; 3],
+    pub rank: usize,
+    pub slices: usize,
+    pub rows: usize,
+    pub cols: usize,
+    pub pitch: usize,
+}
+
+/// Spreads one value for each dimension over the slices, rows and columns.
+fn as_3d<T: Clone>(values: &[T], unit: T) -> [T; 3] {
+    let at = |axis: usize| values[axis].clone();
+    match values.len() {
+        1 => [unit.clone(), unit, at(0)],
+        2 => [at(0), unit, at(1)],
+        _ => [at(0), at(1), at(2)],
+    }
+}
+
+impl Layout {
+    pub fn packed(shape: &[usize]) -> Result<Self> {
+        require!((1..=3).contains(&shape.len()), "a field has 1, 2 or 3 dimensions, and the shape {shape:?} has {}", shape.len());
+        cells(shape)?;
+        let [slices, rows, cols] = as_3d(shape, 1);
+        let sizes = std::array::from_fn(|axis| shape.get(axis).copied().unwrap_or(1));
+        Ok(Self { shape: sizes, rank: shape.len(), slices, rows, cols, pitch: cols })
+    }
+
+    pub fn padded<T>(shape: &[usize]) -> Result<Self> {
+        let packed = Self::packed(shape)?;
+        let pitch = packed.cols.next_multiple_of(16 >> size_of::<T>().trailing_zeros().min(4));
+        let is_worth_it = packed.rank > 1 && (pitch - packed.cols) * CELLS_PER_PADDING <= packed.cols;
+        Ok(if is_worth_it { Self { pitch, ..packed } } else { packed })
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        &self.shape[..self.rank]
+    }
+
+    pub fn whole(&self) -> Vec<Range<usize>> {
+        self.shape().iter().map(|&len| 0..len).collect()
+    }
+
+    pub fn slice_len(&self) -> usize {
+        self.rows * self.pitch
+    }
+
+    pub fn stored_len(&self) -> usize {
+        self.slices * self.slice_len()
+    }
+
+    /// Where whole slices start, and their rows.
+    pub fn rows_of(&self, slices: Range<usize>) -> (usize, Rows) {
+        (slices.start * self.slice_len(), Rows { count: slices.len() * self.rows, len: self.cols, pitch: self.pitch })
+    }
+
+    pub fn runs(&self, region: &[Range<usize>]) -> Result<Runs> {
+        let fits = |(range, &len): (&Range<usize>, &usize)| range.start <= range.end && range.end <= len;
+        require!(
+            region.len() == self.rank && region.iter().zip(self.shape()).all(fits),
+            "the region {region:?} is not within a field of shape {:?}",
+            self.shape()
+        );
+        let [slices, rows, cols] = as_3d(region, 0..1);
+        // Where the region takes all of each slice's rows, the rows are evenly spaced throughout.
+        let (count, rows_each) = if rows.len() == self.rows { (1, slices.len() * self.rows) } else { (slices.len(), rows.len()) };
+        Ok(Runs {
+            start: slices.start * self.slice_len() + rows.start * self.pitch + cols.start,
+            count: if rows_each == 0 || cols.is_empty() { 0 } else { count },
+            spacing: self.slice_len(),
+            rows: Rows { count: rows_each, len: cols.len(), pitch: self.pitch },
+        })
+    }
+}
+
+/// A region, as runs of evenly spaced rows. Each run takes one copy.
+pub(crate) struct Runs {
+    start: usize,
+    count: usize,
+    spacing: usize,
+    rows: Rows,
+}
+
+impl Runs {
+    pub fn cells(&self) -> usize {
+        self.count * self.rows.count * self.rows.len
+    }
+
+    /// Each run's range in the buffer, its rows, and its range among the region's cells.
+    pub fn iter(&self) -> impl Iterator<Item = (Range<usize>, Rows, Range<usize>)> {
+        let cells = self.rows.count * self.rows.len;
+        (0..self.count).map(move |run| {
+            let start = self.start + run * self.spacing;
+            (start..start + self.rows.span(), self.rows, run * cells..(run + 1) * cells)
+        })
+    }
+}

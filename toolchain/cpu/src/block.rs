@@ -1,0 +1,240 @@
+//! Schedules the threads of one block: warp by warp, from one barrier to the next.
+
+use std::cell::UnsafeCell;
+
+use crate::checker::Checker;
+use crate::fault::Finding;
+use crate::fiber::{Fiber, Stop};
+use crate::shared::SharedMemory;
+use crate::thread::{self, Surroundings};
+use crate::warp::{Exchange, LANES, Purpose, lanes};
+use crate::{Fault, FaultKind, Grid, Site, coordinates};
+
+#[derive(Clone, Copy)]
+enum State {
+    /// Can run, and will be given this reply.
+    Ready(u32),
+    AtBarrier { vote: bool, site: Site },
+    InWarp(*const Exchange),
+    Exited,
+}
+
+struct Thread {
+    index: [u32; 3],
+    state: State,
+    fiber: Option<Box<Fiber>>,
+}
+
+impl Thread {
+    fn exchange(&self) -> Option<&Exchange> {
+        match self.state {
+            // SAFETY: the exchange is on the stack of this thread, which is suspended.
+            State::InWarp(exchange) => Some(unsafe { &*exchange }),
+            _ => None,
+        }
+    }
+
+    /// Where the thread is, to finish the sentence "thread N ...".
+    fn whereabouts(&self) -> String {
+        match (self.state, self.exchange()) {
+            (_, Some(exchange)) => format!("waits at the {} at {}", exchange.name(), exchange.site),
+            (State::AtBarrier { site, .. }, _) => format!("waits at the barrier at {site}"),
+            _ => "has returned".to_owned(),
+        }
+    }
+}
+
+/// One core's means of running blocks, kept from one block to the next.
+pub(crate) struct Block<'a> {
+    grid: &'a Grid,
+    index: [u32; 3],
+    threads: Vec<Thread>,
+    #[allow(clippy::vec_box, reason = "a fiber changes hands for every thread, and a box is small")]
+    idle_fibers: Vec<Box<Fiber>>,
+    /// Shared with the running kernel thread, which never runs at the same time as the scheduler.
+    surroundings: Box<UnsafeCell<Surroundings>>,
+}
+
+impl<'a> Block<'a> {
+    pub fn new(grid: &'a Grid) -> Self {
+        let count = grid.threads.iter().product::<u32>();
+        let threads = (0..count).map(|rank| Thread {
+            index: coordinates(rank.into(), grid.threads),
+            state: State::Exited,
+            fiber: None,
+        });
+        let surroundings = Box::new(UnsafeCell::new(Surroundings {
+            shared: SharedMemory::new(grid.dynamic_shared),
+            constants: grid.constants.clone(),
+            checker: grid.checked.as_ref().map(|regions| Checker::new(grid, regions)),
+        }));
+        thread::enter(grid, surroundings.get());
+        Self { grid, index: [0; 3], threads: threads.collect(), idle_fibers: vec![], surroundings }
+    }
+
+    pub fn run(&mut self, rank: u64) -> Result<(), Fault> {
+        self.index = coordinates(rank, self.grid.blocks);
+        thread::set_block(self.index);
+        self.with_checker(|checker| checker.start_block(rank));
+        self.threads.iter_mut().for_each(|thread| thread.state = State::Ready(0));
+        loop {
+            let mut spinning = false;
+            for first in (0..self.threads.len()).step_by(LANES) {
+                spinning |= self.run_warp(first)?;
+            }
+            if !spinning && !self.pass_barrier()? {
+                return Ok(());
+            }
+        }
+    }
+
+    fn with_checker(&self, action: impl FnOnce(&mut Checker)) {
+        // SAFETY: no kernel thread runs while the scheduler does.
+        if let Some(checker) = unsafe { &mut (*self.surroundings.get()).checker } {
+            action(checker);
+        }
+    }
+
+    /// Runs a warp until it needs the rest of the block. Returns whether a lane is spinning.
+    fn run_warp(&mut self, first: usize) -> Result<bool, Fault> {
+        let end = self.threads.len().min(first + LANES);
+        loop {
+            let (mut spinning, mut meeting, mut live) = (false, 0, 0);
+            for rank in first..end {
+                if let State::Ready(reply) = self.threads[rank].state {
+                    self.resume(rank, reply).map_err(|finding| self.fault(rank, finding))?;
+                }
+                let state = self.threads[rank].state;
+                spinning |= matches!(state, State::Ready(_));
+                meeting |= u32::from(matches!(state, State::InWarp(_))) << (rank - first);
+                live |= u32::from(!matches!(state, State::Exited)) << (rank - first);
+            }
+            let mut met = false;
+            while meeting != 0 {
+                let (present, complete) = self.meet(first, meeting, live)?;
+                meeting &= !present;
+                met |= complete;
+            }
+            if spinning || !met {
+                return Ok(spinning || met);
+            }
+        }
+    }
+
+    fn resume(&mut self, rank: usize, reply: u32) -> Result<(), Finding> {
+        let mut fiber = match self.threads[rank].fiber.take().or_else(|| self.idle_fibers.pop()) {
+            Some(fiber) => fiber,
+            None => Fiber::new(self.grid)?,
+        };
+        thread::set_thread(self.threads[rank].index);
+        self.with_checker(|checker| checker.switch_to(rank, fiber.stack.clone()));
+        let thread = &mut self.threads[rank];
+        thread.state = match fiber.resume(reply) {
+            Stop::Exited => State::Exited,
+            Stop::Spinning => State::Ready(0),
+            Stop::Barrier { vote, site } => State::AtBarrier { vote, site },
+            Stop::Warp(exchange) => State::InWarp(exchange),
+            Stop::Failed(finding) => return Err(*finding),
+        };
+        match thread.state {
+            State::Exited => self.idle_fibers.push(fiber),
+            _ => thread.fiber = Some(fiber),
+        }
+        Ok(())
+    }
+
+    /// Holds the meeting that the lowest of the `waiting` lanes is at, if all have come.
+    /// Returns the lanes that are at it, and whether it was held.
+    fn meet(&mut self, first: usize, waiting: u32, live: u32) -> Result<(u32, bool), Fault> {
+        let warp = &self.threads[first..self.threads.len().min(first + LANES)];
+        let at = |lane: usize| warp[lane].exchange().expect("a waiting lane has an exchange");
+        let leader = waiting.trailing_zeros() as usize;
+        let (mask, purpose) = (at(leader).mask, at(leader).purpose);
+        let present = lanes(waiting).filter(|&lane| at(lane).meets(at(leader)));
+        let present = present.fold(0, |bits, lane| bits | 1 << lane);
+        if let Some(lane) = lanes(present & !mask).next() {
+            let detail = format!("{} with mask {mask:#x}, which leaves it out", warp[lane].whereabouts());
+            return Err(self.fault(first + lane, Finding::new(FaultKind::Divergence, detail)));
+        }
+        if mask & live != present {
+            return Ok((present, false));
+        }
+        // A GPU goes on without lanes that have returned, but what they would have sent is lost.
+        let returned = lanes(mask & !live).find(|&lane| lane < warp.len());
+        if let Some(lane) = returned.filter(|_| self.grid.checked.is_some()) {
+            return Err(self.divergence(first + leader, first + lane));
+        }
+        let mut ballot = 0;
+        for lane in lanes(present) {
+            let exchange = at(lane);
+            ballot |= u32::from(exchange.vote) << lane;
+            if present >> exchange.source_lane & 1 == 1 {
+                exchange.receive(at(exchange.source_lane as usize));
+            }
+        }
+        if purpose == Purpose::Barrier {
+            self.with_checker(|checker| checker.pass_warp_barrier(first, present));
+        }
+        lanes(present).for_each(|lane| self.threads[first + lane].state = State::Ready(ballot));
+        Ok((present, true))
+    }
+
+    /// Lets every waiting thread through the barrier. Returns false if all have returned.
+    fn pass_barrier(&mut self) -> Result<bool, Fault> {
+        let (mut leader, mut votes) = (None, 0);
+        for (rank, thread) in self.threads.iter().enumerate() {
+            if let Some(exchange) = thread.exchange() {
+                return Err(self.divergence(rank, self.missing_lane(rank, exchange)));
+            }
+            if let State::AtBarrier { vote, site } = thread.state {
+                leader.get_or_insert((rank, site));
+                votes += u32::from(vote);
+            }
+        }
+        let Some((leader, barrier)) = leader else { return Ok(false) };
+        for rank in 0..self.threads.len() {
+            match self.threads[rank].state {
+                State::AtBarrier { site, .. } if std::ptr::eq(site, barrier) || site == barrier => {}
+                State::Exited if self.grid.checked.is_none() => {}
+                _ => return Err(self.divergence(leader, rank)),
+            }
+        }
+        for thread in self.threads.iter_mut().filter(|thread| thread.fiber.is_some()) {
+            thread.state = State::Ready(votes);
+        }
+        self.with_checker(Checker::pass_barrier);
+        Ok(true)
+    }
+
+    /// A thread that `exchange`, at which thread `rank` is stuck, waits for in vain.
+    fn missing_lane(&self, rank: usize, exchange: &Exchange) -> usize {
+        let mut named = lanes(exchange.mask).map(|lane| rank - rank % LANES + lane);
+        let is_elsewhere = |thread: &Thread| {
+            thread.fiber.is_some() && !thread.exchange().is_some_and(|other| other.meets(exchange))
+        };
+        named.find(|&other| self.threads.get(other).is_some_and(is_elsewhere)).unwrap_or(rank)
+    }
+
+    fn divergence(&self, waiting: usize, absent: usize) -> Fault {
+        let (here, there) = (&self.threads[waiting], &self.threads[absent]);
+        let detail = format!("{}, but thread {:?} {}", here.whereabouts(), there.index, there.whereabouts());
+        self.fault(waiting, Finding { kind: FaultKind::Divergence, other_thread: Some(absent), detail })
+    }
+
+    fn fault(&self, rank: usize, finding: Finding) -> Fault {
+        let ranks = [rank].into_iter().chain(finding.other_thread);
+        Fault {
+            kind: finding.kind,
+            kernel: self.grid.name,
+            block: self.index,
+            threads: ranks.map(|rank| self.threads[rank].index).collect(),
+            detail: finding.detail,
+        }
+    }
+}
+
+impl Drop for Block<'_> {
+    fn drop(&mut self) {
+        thread::leave();
+    }
+}

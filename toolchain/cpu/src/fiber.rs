@@ -1,0 +1,122 @@
+//! A coroutine that runs kernel threads, one after another, and can stop in the middle of one.
+
+use std::cell::{Cell, RefCell};
+use std::ops::Range;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Mutex, Once, PoisonError};
+
+use corosensei::stack::{DefaultStack, Stack};
+use corosensei::{Coroutine, Yielder};
+
+use crate::fault::Finding;
+use crate::warp::Exchange;
+use crate::{FaultKind, Grid, Site};
+
+/// Only touched pages take memory. A GPU thread has at most 512 KiB of local memory.
+const STACK_BYTES: usize = 640 << 10;
+
+/// Why a thread handed control back.
+pub(crate) enum Stop {
+    Exited,
+    /// It is waiting in a loop for another thread, and can go on at any time.
+    Spinning,
+    Barrier { vote: bool, site: Site },
+    /// The exchange lives on the thread's stack until it resumes.
+    Warp(*const Exchange),
+    Failed(Box<Finding>),
+}
+
+type Suspender = Yielder<u32, Stop>;
+
+thread_local! {
+    static RUNNING: Cell<*const Suspender> = const { Cell::new(std::ptr::null()) };
+    static LAST_PANIC: RefCell<String> = const { RefCell::new(String::new()) };
+}
+
+struct SpareStack(DefaultStack);
+// SAFETY: a stack that no coroutine uses is plain memory.
+unsafe impl Send for SpareStack {}
+
+static SPARE_STACKS: Mutex<Vec<SpareStack>> = Mutex::new(Vec::new());
+
+pub(crate) struct Fiber {
+    /// `None` only while being dropped.
+    coroutine: Option<Coroutine<u32, Stop, (), DefaultStack>>,
+    pub stack: Range<usize>,
+}
+
+impl Fiber {
+    pub fn new(grid: &Grid) -> Result<Box<Self>, Finding> {
+        catch_panic_messages();
+        let spare = SPARE_STACKS.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let stack = spare.map_or_else(|| DefaultStack::new(STACK_BYTES), |spare| Ok(spare.0));
+        let stack = stack.map_err(|error| {
+            Finding::new(FaultKind::Resources, format!("no room for a thread's stack: {error}"))
+        })?;
+        let range = stack.limit().get()..stack.base().get();
+        let (entry, params) = (grid.entry, grid.params);
+        let coroutine = Coroutine::with_stack(stack, move |suspender: &Suspender, _| {
+            RUNNING.set(suspender);
+            loop {
+                // SAFETY: the caller of `run` vouches for the kernel and its parameters.
+                let outcome = panic::catch_unwind(AssertUnwindSafe(|| unsafe { entry(params) }));
+                suspend(outcome.map_or_else(|_| Stop::Failed(last_panic()), |()| Stop::Exited));
+            }
+        });
+        Ok(Box::new(Self { coroutine: Some(coroutine), stack: range }))
+    }
+
+    /// Runs until the thread stops. `reply` answers what it was waiting for.
+    #[inline]
+    pub fn resume(&mut self, reply: u32) -> Stop {
+        let stop = self.coroutine.as_mut().and_then(|coroutine| coroutine.resume(reply).as_yield());
+        stop.expect("a fiber never returns")
+    }
+}
+
+impl Drop for Fiber {
+    fn drop(&mut self) {
+        let Some(mut coroutine) = self.coroutine.take() else { return };
+        // SAFETY: the stack is idle, or holds a thread of a failed launch, which is abandoned as a
+        // GPU would abandon it. Nothing outside the launch points into it.
+        unsafe { coroutine.force_reset() };
+        let stack = SpareStack(coroutine.into_stack());
+        SPARE_STACKS.lock().unwrap_or_else(PoisonError::into_inner).push(stack);
+    }
+}
+
+/// Hands control from the running kernel thread to its block, and returns the block's reply.
+#[inline]
+pub(crate) fn suspend(stop: Stop) -> u32 {
+    let suspender = RUNNING.replace(std::ptr::null());
+    assert!(!suspender.is_null(), "{}", crate::thread::OUTSIDE_KERNEL);
+    // SAFETY: `RUNNING` is set only while its fiber runs, and the suspender lives as long.
+    let reply = unsafe { (*suspender).suspend(stop) };
+    RUNNING.set(suspender);
+    reply
+}
+
+/// Only a panic hook learns the source line. Panics outside kernels go to the earlier hook.
+fn catch_panic_messages() {
+    static INSTALL: Once = Once::new();
+    if std::thread::panicking() {
+        return;
+    }
+    INSTALL.call_once(|| {
+        let earlier = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if RUNNING.get().is_null() {
+                return earlier(info);
+            }
+            let place = info.location().map(ToString::to_string).unwrap_or_default();
+            LAST_PANIC.set(format!("{} at {place}", info.payload_as_str().unwrap_or("no message")));
+        }));
+    });
+}
+
+fn last_panic() -> Box<Finding> {
+    let message = LAST_PANIC.take();
+    let is_index = message.contains("out of bounds") || message.contains("out of range for slice");
+    let kind = if is_index { FaultKind::OutOfBounds } else { FaultKind::Panic };
+    Box::new(Finding::new(kind, format!("panicked: {message}")))
+}

@@ -1,0 +1,29 @@
+//! Runs a grid of kernel threads on the CPU: blocks across cores, each thread a coroutine.
+//!
+//! This crate is the inside of gridstride's CPU device. Programs use it through `gridstride` and
+//! `gridstride-std`; of its own interface only [`Fault`] and [`FaultKind`] are stable.
+
+mod block;
+mod checker;
+mod fault;
+mod fiber;
+mod grid;
+mod shared;
+#[doc(hidden)]
+pub mod thread;
+mod warp;
+
+#[doc(hidden)]
+pub use checker::{AccessKind, Region};
+pub use fault::{Fault, FaultKind};
+#[doc(hidden)]
+pub use grid::{Grid, cores, run};
+
+/// A place in a kernel's source.
+type Site = &'static std::panic::Location<'static>;
+
+/// The x, y and z of the `rank`th point of `extent`, with x running fastest.
+fn coordinates(rank: u64, extent: [u32; 3]) -> [u32; 3] {
+    let [x, y, _] = extent.map(u64::from);
+    [rank % x, rank / x % y, rank / (x * y)].map(|value| value as u32)
+}

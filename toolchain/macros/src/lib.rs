@@ -1,0 +1,65 @@
+//! The attribute macros of `gridstride-std`. Use them through that crate, which documents them.
+
+#![allow(missing_docs, reason = "documented where gridstride-std exports them")]
+
+mod address_space;
+mod kernel;
+mod options;
+mod params;
+mod patterns;
+mod trace;
+
+use proc_macro::TokenStream;
+use proc_macro_crate::{FoundCrate, crate_name};
+use proc_macro2::{Span, TokenStream as Tokens};
+use quote::quote_spanned;
+use syn::parse::Parse;
+
+#[proc_macro_attribute]
+pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand(options, item, kernel::expand)
+}
+
+#[proc_macro_attribute]
+pub fn map(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand(options, item, patterns::map)
+}
+
+#[proc_macro_attribute]
+pub fn reduce(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand(options, item, patterns::reduce)
+}
+
+#[proc_macro_attribute]
+pub fn stencil(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand(options, item, patterns::stencil)
+}
+
+#[proc_macro_attribute]
+pub fn traced(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand(options, item, trace::expand)
+}
+
+#[proc_macro_attribute]
+pub fn address_space(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand(options, item, address_space::expand)
+}
+
+fn expand<Options: Parse, Item: Parse>(
+    options: TokenStream,
+    item: TokenStream,
+    expander: fn(Options, Item) -> syn::Result<Tokens>,
+) -> TokenStream {
+    let expanded = syn::parse(options).and_then(|options| expander(options, syn::parse(item)?));
+    expanded.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// The path of `gridstride-std`, which a manifest may have renamed to `cuda_std`.
+fn std_path(span: Span) -> Tokens {
+    let name = match crate_name("gridstride-std") {
+        Ok(FoundCrate::Name(name)) => name,
+        _ => "gridstride_std".to_owned(),
+    };
+    let name = syn::Ident::new(&name, span);
+    quote_spanned!(span=> ::#name)
+}

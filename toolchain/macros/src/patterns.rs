@@ -1,0 +1,229 @@
+//! `#[map]`, `#[reduce]` and `#[stencil]`: each wraps a safe function in a tuned kernel.
+
+use proc_macro2::{Span, TokenStream as Tokens};
+use quote::{format_ident, quote};
+use syn::{Error, GenericArgument, Ident, ItemFn, PathArguments, Result, ReturnType, Safety, Type};
+
+use crate::kernel::{markers, take_outside};
+use crate::options::{Options, required};
+use crate::params::{Kind, Param, params};
+use crate::std_path;
+
+/// The user's function, taken apart.
+struct Pattern {
+    name: Ident,
+    /// The attributes and visibility of the handle.
+    outside: Tokens,
+    /// The `cfg` attributes, which the kernels need too.
+    conditions: Vec<syn::Attribute>,
+    body: ItemFn,
+    /// What the host passes.
+    params: Vec<Param>,
+}
+
+impl Pattern {
+    fn new(mut body: ItemFn) -> Result<Self> {
+        let params = params(&body.sig)?;
+        if matches!(body.sig.safety, Safety::Unsafe(_)) {
+            return Err(Error::new_spanned(&body.sig, "a pattern is run by safe code, so it cannot be `unsafe`"));
+        }
+        if let Some(position) = params.iter().position(|p| matches!(p.kind, Kind::Ptr | Kind::PtrMut)) {
+            let message = "a pattern takes `&T` or `&mut T` for an element, and `&[T]` for a whole array";
+            return Err(Error::new_spanned(&body.sig.inputs[position], message));
+        }
+        let (name, visibility, attributes) = take_outside(&mut body);
+        let conditions = attributes.iter().filter(|a| a.path().is_ident("cfg")).cloned().collect();
+        body.sig.ident = format_ident!("__element");
+        Ok(Self { name, outside: quote!(#(#attributes)* #visibility), conditions, body, params })
+    }
+
+    fn arguments(&self) -> Vec<Ident> {
+        (0..self.params.len()).map(|position| format_ident!("__arg{position}")).collect()
+    }
+
+    /// A kernel that takes the user's parameters, and then `rest`.
+    fn kernel(&self, name: &Ident, options: Tokens, rest: Tokens, code: Tokens) -> Tokens {
+        let (std, body, names) = (std_path(Span::call_site()), &self.body, self.arguments());
+        let types = self.params.iter().map(|Param { kind, element }| match kind {
+            Kind::Value => quote!(#element),
+            Kind::Slice => quote!(&[#element]),
+            Kind::Ref | Kind::Ptr => quote!(*const #element),
+            Kind::RefMut | Kind::PtrMut => quote!(*mut #element),
+        });
+        quote! {
+            #[#std::kernel(#options)]
+            #[allow(clippy::too_many_arguments)]
+            unsafe fn #name(#(#names: #types,)* #rest) {
+                #body
+                unsafe { #code }
+            }
+        }
+    }
+
+    /// The function that the user named: on the host it returns a `handle`, made by `make`.
+    fn declare(&self, kernels: Tokens, handle: Tokens, make: Tokens) -> Tokens {
+        let Self { name, outside, conditions, .. } = self;
+        quote! {
+            #[cfg(target_os = "cuda")]
+            #(#conditions)*
+            const _: () = { #kernels };
+
+            #[cfg(target_os = "cuda")]
+            #[allow(dead_code)]
+            #outside fn #name() {}
+
+            #[cfg(not(target_os = "cuda"))]
+            #[allow(clippy::type_complexity)]
+            #outside const fn #name() -> #handle {
+                #kernels
+                unsafe { #make }
+            }
+        }
+    }
+}
+
+/// How a map or a reduction walks its arrays.
+struct Walk {
+    /// The number of dimensions.
+    rank: Tokens,
+    /// The arrays, as nested pairs. The same tokens destructure their elements.
+    operands: Tokens,
+    width: Tokens,
+    /// Calls the user's function on element `__first + __offset`.
+    call: Tokens,
+}
+
+impl Walk {
+    /// Takes a leading `Index<N>` out of the pattern's parameters.
+    fn new(pattern: &mut Pattern) -> Self {
+        let std = std_path(Span::call_site());
+        let rank = pattern.params.first().and_then(|first| index_rank(&first.element));
+        let index = rank.as_ref().map(|_| {
+            pattern.params.remove(0);
+            quote!(__extent.index(__first, __offset),)
+        });
+        let names = pattern.arguments();
+        let (mut operands, mut sizes) = (quote!(()), vec![]);
+        for (Param { kind, element }, name) in pattern.params.iter().zip(&names) {
+            if matches!(kind, Kind::Ref | Kind::RefMut) {
+                operands = quote!((#name, #operands));
+                sizes.push(quote!(::core::mem::size_of::<#element>()));
+            }
+        }
+        Self {
+            rank: rank.unwrap_or_else(|| quote!(1)),
+            operands,
+            width: quote!({ #std::global::packet_len(&[#(#sizes),*]) }),
+            call: quote!(__element(#index #(#names),*)),
+        }
+    }
+}
+
+fn index_rank(ty: &Type) -> Option<Tokens> {
+    let Type::Path(path) = ty else { return None };
+    let last = path.path.segments.last().filter(|last| last.ident == "Index")?;
+    let PathArguments::AngleBracketed(generics) = &last.arguments else { return None };
+    generics.args.first().map(|rank: &GenericArgument| quote!(#rank))
+}
+
+pub fn map(options: Options, function: ItemFn) -> Result<Tokens> {
+    options.take([])?;
+    if let ReturnType::Type(..) = function.sig.output {
+        let message = "a map returns nothing; write its results through `&mut T` parameters";
+        return Err(Error::new_spanned(&function.sig.output, message));
+    }
+    let std = std_path(Span::call_site());
+    let mut pattern = Pattern::new(function)?;
+    let Walk { rank, operands, width, call } = Walk::new(&mut pattern);
+    let (name, markers) = (&pattern.name, markers(&pattern.params));
+    let kernel = pattern.kernel(
+        name,
+        quote!(max_threads = 1024),
+        quote!(__extent: #std::__private::Extent),
+        quote! {
+            #std::__private::map::<#width, _>(__extent.len, #operands,
+                #[inline(always)] |__first, __offset, #operands| #call)
+        },
+    );
+    let handle = quote!(#std::launch::Map<#markers, #rank>);
+    Ok(pattern.declare(kernel, handle, quote!(#std::launch::Map::from_entry(#name().entry(), #width))))
+}
+
+pub fn reduce(options: Options, function: ItemFn) -> Result<Tokens> {
+    let [identity, combine] = options.take(["identity", "combine"])?;
+    let (identity, combine) = (required(identity, "identity")?, required(combine, "combine")?);
+    let ReturnType::Type(_, result) = function.sig.output.clone() else {
+        return Err(Error::new_spanned(&function.sig, "a reduction returns the value to combine"));
+    };
+    let std = std_path(Span::call_site());
+    let mut pattern = Pattern::new(function)?;
+    let Walk { rank, operands, width, call } = Walk::new(&mut pattern);
+    // The user's expressions go in functions of their own, outside any `unsafe` block.
+    let helpers = quote! {
+        #[inline(always)]
+        fn __identity() -> #result { #identity }
+        #[inline(always)]
+        fn __combine(a: #result, b: #result) -> #result {
+            let combine: fn(#result, #result) -> #result = #combine;
+            combine(a, b)
+        }
+    };
+    let (name, markers) = (&pattern.name, markers(&pattern.params));
+    let kernel = pattern.kernel(
+        name,
+        quote!(max_threads = 512),
+        quote!(__extent: #std::__private::Extent, __scratch: *mut u64, __result: *mut #result),
+        quote! {
+            #helpers
+            #std::__private::map_reduce::<#width, _, #result>(__extent.len, #operands, __scratch, __result,
+                __identity(), __combine,
+                #[inline(always)] |__first, __offset, #operands| #call)
+        },
+    );
+    let handle = quote!(#std::launch::Reduce<#markers, #result, #rank>);
+    Ok(pattern.declare(kernel, handle, quote!(#std::launch::Reduce::from_entry(#name().entry(), #width))))
+}
+
+pub fn stencil(options: Options, function: ItemFn) -> Result<Tokens> {
+    let [fused_steps, tuning] = options.take(["fused_steps", "tuning"])?;
+    let signature = function.sig.clone();
+    let mut pattern = Pattern::new(function)?;
+    if pattern.params.is_empty() || pattern.params.iter().any(|param| param.kind != Kind::Value) {
+        let message = "a stencil takes its neighbourhood, such as `Cross<f32>`, and then plain values";
+        return Err(Error::new_spanned(signature, message));
+    }
+    let std = std_path(Span::call_site());
+    let private = quote!(#std::__private);
+    let neighbours = pattern.params.remove(0).element;
+    let cell = quote!(<#neighbours as #std::stencil::Neighbours>::Cell);
+    let fused_steps = fused_steps.map_or_else(|| quote!(None), |steps| quote!(Some(#steps)));
+    let tuning = tuning.map_or_else(|| quote!(#private::Tuning::of::<#neighbours>(#fused_steps)), |t| quote!(#t));
+
+    let names = pattern.arguments();
+    let rest = quote!(__input: *const #cell, __output: *mut #cell, __pass: #private::Pass);
+    let arguments = quote!(__input, __output, &__pass, #[inline(always)] |__cell| __element(__cell, #(#names),*));
+    let [step, fused, insulated] =
+        ["step", "fused", "fused_insulated"].map(|role| format_ident!("{}_{role}", pattern.name));
+    let mut kernels = pattern.kernel(
+        &step,
+        quote!(),
+        rest.clone(),
+        quote!(#private::step::<#neighbours, { #tuning.step_width }>(#arguments)),
+    );
+    for (name, is_insulated) in [(&fused, false), (&insulated, true)] {
+        kernels.extend(pattern.kernel(
+            name,
+            quote!(block = #tuning.threads(), min_blocks = #tuning.min_blocks),
+            rest.clone(),
+            quote! {
+                #private::fused::<#neighbours, { #tuning.width }, { #tuning.rows }, { #tuning.warps },
+                    { #tuning.depth }, { #tuning.unroll }, #is_insulated>(#arguments)
+            },
+        ));
+    }
+    let markers = markers(&pattern.params);
+    let make = quote! {
+        #std::launch::Rule::from_entries(#step().entry(), #fused().entry(), #insulated().entry(), #tuning)
+    };
+    Ok(pattern.declare(kernels, quote!(#std::launch::Rule<#cell, #markers>), make))
+}

@@ -1,0 +1,133 @@
+//! The primitives, in PTX. `cpu.rs` has the same ones for the CPU device.
+//!
+//! Comments that start with `gridstride` are requests to the builder: see its `finish.rs`.
+
+mod atomic;
+mod memory;
+mod runtime;
+
+use core::arch::{asm, nvptx};
+
+pub use self::atomic::*;
+pub use self::memory::*;
+pub use self::runtime::print;
+use crate::warp::Shuffle;
+
+// LLVM knows that it must not copy these into the arms of a branch. It would copy an `asm!`.
+#[allow(improper_ctypes)]
+unsafe extern "C" {
+    #[link_name = "llvm.nvvm.barrier.cta.sync.aligned.all"]
+    safe fn barrier_sync(id: u32);
+    #[link_name = "llvm.nvvm.barrier.cta.red.popc.aligned.all"]
+    safe fn barrier_popc(id: u32, vote: bool) -> u32;
+    #[link_name = "llvm.nvvm.bar.warp.sync"]
+    pub safe fn warp_barrier(mask: u32);
+    #[link_name = "llvm.nvvm.vote.ballot.sync"]
+    pub safe fn ballot(mask: u32, vote: bool) -> u32;
+    #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
+    fn shuffle_index(mask: u32, value: u32, operand: u32, control: u32) -> u32;
+    #[link_name = "llvm.nvvm.shfl.sync.up.i32"]
+    fn shuffle_up(mask: u32, value: u32, operand: u32, control: u32) -> u32;
+    #[link_name = "llvm.nvvm.shfl.sync.down.i32"]
+    fn shuffle_down(mask: u32, value: u32, operand: u32, control: u32) -> u32;
+    #[link_name = "llvm.nvvm.shfl.sync.bfly.i32"]
+    fn shuffle_xor(mask: u32, value: u32, operand: u32, control: u32) -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.laneid"]
+    pub safe fn lane_id() -> u32;
+}
+
+macro_rules! special_registers {
+    ($($name:ident: $x:ident $y:ident $z:ident;)*) => {$(
+        #[inline(always)]
+        pub fn $name() -> [u32; 3] {
+            // SAFETY: these only read a register.
+            unsafe { [nvptx::$x() as u32, nvptx::$y() as u32, nvptx::$z() as u32] }
+        }
+    )*};
+}
+
+special_registers! {
+    thread_idx: _thread_idx_x _thread_idx_y _thread_idx_z;
+    block_idx: _block_idx_x _block_idx_y _block_idx_z;
+    block_dim: _block_dim_x _block_dim_y _block_dim_z;
+    grid_dim: _grid_dim_x _grid_dim_y _grid_dim_z;
+}
+
+macro_rules! fences {
+    ($($name:ident: $instruction:literal;)*) => {$(
+        #[inline(always)]
+        pub fn $name() {
+            // SAFETY: a fence only orders accesses.
+            unsafe { asm!($instruction) };
+        }
+    )*};
+}
+
+fences! {
+    block_fence: "membar.cta;";
+    device_fence: "membar.gl;";
+    system_fence: "membar.sys;";
+}
+
+#[inline(always)]
+pub fn barrier() {
+    barrier_sync(0);
+}
+
+#[inline(always)]
+pub fn barrier_count(vote: bool) -> u32 {
+    barrier_popc(0, vote)
+}
+
+#[inline(always)]
+pub fn sleep(nanoseconds: u32) {
+    // SAFETY: it only waits.
+    unsafe { asm!("nanosleep.u32 {};", in(reg32) nanoseconds) };
+}
+
+/// The hardware moves 32 bits at a time.
+#[inline(always)]
+pub unsafe fn shuffle<T: Copy>(shuffle: Shuffle, mask: u32, mut value: T, operand: u32, width: u32) -> T {
+    let control = (32 - width) << 8 | if shuffle == Shuffle::Up { 0 } else { 31 };
+    let bytes = (&raw mut value).cast::<u8>();
+    crate::unroll!(size_of::<T>().div_ceil(4), |word| {
+        let count = (size_of::<T>() - 4 * word).min(4);
+        let mut bits = 0u32;
+        // SAFETY: both copies stay inside `value` and `bits`; the rest is the caller's condition.
+        unsafe {
+            bytes.add(4 * word).copy_to_nonoverlapping((&raw mut bits).cast(), count);
+            bits = match shuffle {
+                Shuffle::Index => shuffle_index(mask, bits, operand, control),
+                Shuffle::Up => shuffle_up(mask, bits, operand, control),
+                Shuffle::Down => shuffle_down(mask, bits, operand, control),
+                Shuffle::Xor => shuffle_xor(mask, bits, operand, control),
+            };
+            bytes.add(4 * word).copy_from_nonoverlapping((&raw const bits).cast(), count);
+        }
+    });
+    value
+}
+
+pub mod math {
+    pub use core::intrinsics::{fmaf32 as fmaf, fmaf64 as fma, sqrtf32 as sqrtf, sqrtf64 as sqrt};
+}
+
+/// What `#[kernel]` expands to calls these.
+pub mod entry {
+    /// Asks the builder to put launch bounds on the enclosing kernel.
+    #[inline(always)]
+    pub fn launch_bounds<const THREADS: u32, const BLOCKS: u32>() {
+        // SAFETY: it is a comment.
+        unsafe { core::arch::asm!("// gridstride bounds {} {}", const THREADS, const BLOCKS, options(nomem)) };
+    }
+
+    /// Uses the unstable ABI on the user's behalf, so that their crate needs no feature attribute.
+    #[macro_export]
+    #[allow_internal_unstable(abi_ptx)]
+    macro_rules! __ptx_entry {
+        ([$($outside:tt)*] $name:ident $params:tt $body:block) => {
+            #[unsafe(no_mangle)]
+            $($outside)* unsafe extern "ptx-kernel" fn $name $params $body
+        };
+    }
+}

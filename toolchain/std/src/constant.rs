@@ -1,0 +1,44 @@
+//! Constant memory: set by the host, and fastest when a whole warp reads the same element.
+
+use core::marker::PhantomData;
+
+use crate::{Pod, arch};
+
+/// Declares an array in constant memory, which holds zeros until the host sets it.
+///
+/// ```
+/// gridstride_std::constant! {
+///     /// The host calls `device.set_constant(PTX, &WEIGHTS, &values)`.
+///     pub static WEIGHTS: [f32; 9];
+/// }
+/// ```
+#[macro_export]
+macro_rules! constant {
+    ($($(#[$attribute:meta])* $visibility:vis static $name:ident: [$element:ty; $len:expr];)*) => {$(
+        $(#[$attribute])*
+        $visibility static $name: $crate::Constant<$element, { $len }, { $crate::__site_id!($name) }> =
+            $crate::Constant::__DECLARED;
+    )*};
+}
+
+/// An array in constant memory, declared with [`constant!`](crate::constant!).
+#[derive(Debug)]
+pub struct Constant<T, const N: usize, const ID: u64>(PhantomData<T>);
+
+impl<T: Pod, const N: usize, const ID: u64> Constant<T, N, ID> {
+    #[doc(hidden)]
+    pub const __DECLARED: Self = {
+        assert!(size_of::<[T; N]>() > 0 && size_of::<[T; N]>() <= 65_536, "constant memory holds 64 kB");
+        Self(PhantomData)
+    };
+
+    /// Reads one element.
+    ///
+    /// # Panics
+    /// If `index` is out of bounds.
+    #[inline(always)]
+    #[track_caller]
+    pub fn get(&self, index: usize) -> T {
+        arch::load_constant::<T, N, ID>(index)
+    }
+}

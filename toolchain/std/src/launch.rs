@@ -1,0 +1,145 @@
+//! The handles that the attribute macros give the host, which carry a kernel's parameter types.
+
+use core::marker::PhantomData;
+
+use crate::stencil::kernels::Tuning;
+
+/// A parameter passed by value.
+pub struct Value<T>(PhantomData<T>);
+/// A `&[T]` parameter.
+pub struct Slice<T>(PhantomData<T>);
+/// A `*const T` or `&T` parameter.
+pub struct Ptr<T>(PhantomData<T>);
+/// A `*mut T` parameter, or a pattern's `&mut T`.
+pub struct PtrMut<T>(PhantomData<T>);
+
+/// The launches that a kernel accepts. Zero stands for no bound.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    pub block: Option<[u32; 3]>,
+    pub max_threads: u32,
+    pub min_blocks: u32,
+    /// The kernel uses no axis after this many.
+    pub axes: usize,
+}
+
+impl Shape {
+    pub const fn at_most(max_threads: u32, min_blocks: u32) -> Self {
+        Self { block: None, max_threads, min_blocks, axes: 3 }
+    }
+
+    pub const fn exactly(sizes: &[u32], min_blocks: u32) -> Self {
+        let mut block = [1; 3];
+        block.split_at_mut(sizes.len()).0.copy_from_slice(sizes);
+        Self { block: Some(block), ..Self::at_most(block[0] * block[1] * block[2], min_blocks) }
+    }
+}
+
+/// A kernel, without its types.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub struct Entry {
+    pub name: &'static str,
+    pub module_path: &'static str,
+    pub on_cpu: unsafe fn(*const *const u8),
+    /// The size of each parameter as the driver passes it.
+    pub param_bytes: &'static [usize],
+    pub shape: Shape,
+}
+
+#[doc(hidden)]
+pub const fn param_bytes<T: Copy>() -> usize {
+    assert!(size_of::<T>() > 0, "a kernel's parameter cannot be of size zero");
+    size_of::<T>()
+}
+
+/// An explicit kernel, whose parameters are the tuple `P`.
+pub struct Kernel<P>(Entry, PhantomData<fn(P)>);
+
+impl<P> Kernel<P> {
+    /// The kernel's name.
+    pub const fn name(&self) -> &'static str {
+        self.0.name
+    }
+
+    /// # Safety
+    /// `P` must describe the entry's parameters.
+    #[doc(hidden)]
+    pub const unsafe fn from_entry(entry: Entry) -> Self {
+        Self(entry, PhantomData)
+    }
+
+    #[doc(hidden)]
+    pub const fn entry(&self) -> Entry {
+        self.0
+    }
+
+    /// Has launchers refuse a grid or a block that extends along a later axis.
+    #[doc(hidden)]
+    pub const fn using_axes(mut self, axes: usize) -> Self {
+        self.0.shape.axes = axes;
+        self
+    }
+
+    /// Has launchers refuse any other block.
+    #[doc(hidden)]
+    pub const fn requiring_block(mut self, block: [u32; 3]) -> Self {
+        self.0.shape.block = Some(block);
+        self
+    }
+}
+
+/// A [`macro@crate::map`] over `RANK` dimensions, whose parameters are the tuple `P`.
+pub struct Map<P, const RANK: usize>(Entry, usize, PhantomData<fn(P)>);
+
+/// A [`macro@crate::reduce`] over `RANK` dimensions, with parameters `P` and result `R`.
+pub struct Reduce<P, R, const RANK: usize>(Entry, usize, PhantomData<fn(P) -> R>);
+
+macro_rules! walks {
+    ($($name:ident<$($type:ident),*>;)*) => {$(
+        #[doc(hidden)]
+        impl<$($type,)* const RANK: usize> $name<$($type,)* RANK> {
+            /// # Safety
+            /// The entry must be the kernel that the pattern's macro wrote for these types.
+            pub const unsafe fn from_entry(entry: Entry, packet_len: usize) -> Self {
+                Self(entry, packet_len, PhantomData)
+            }
+
+            pub const fn into_parts(self) -> (Entry, usize) {
+                (self.0, self.1)
+            }
+        }
+    )*};
+}
+
+walks! {
+    Map<P>;
+    Reduce<P, R>;
+}
+
+/// The kernels that run one update rule.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub struct RuleKernels {
+    pub step: Entry,
+    pub fused: Entry,
+    pub fused_insulated: Entry,
+    pub tuning: Tuning,
+}
+
+/// A [`macro@crate::stencil`] over cells of type `T`, whose parameters are the tuple `P`.
+pub struct Rule<T, P>(RuleKernels, PhantomData<fn(T, P)>);
+
+#[doc(hidden)]
+impl<T, P> Rule<T, P> {
+    /// # Safety
+    /// The entries must be the kernels that `#[stencil]` wrote for these types.
+    pub const unsafe fn from_entries(step: Entry, fused: Entry, fused_insulated: Entry, tuning: Tuning) -> Self {
+        Self(RuleKernels { step, fused, fused_insulated, tuning }, PhantomData)
+    }
+
+    pub const fn kernels(&self) -> RuleKernels {
+        self.0
+    }
+}

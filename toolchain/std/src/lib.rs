@@ -1,0 +1,157 @@
+//! What a kernel calls. The same source compiles for the GPU and for gridstride's CPU device.
+//!
+//! Where rust-cuda's `cuda_std` has a name for something, this crate uses it.
+//!
+//! | Layer | Module |
+//! |---|---|
+//! | Entry points | [`macro@kernel`], and the safe patterns [`macro@map`], [`macro@reduce`] and [`macro@stencil`] |
+//! | Threads | [`thread`], [`warp`], [`block`], [`grid`] |
+//! | Memory | [`global`], [`mod@shared`], [`constant!`], [`atomic`] |
+//! | Arithmetic | [`GpuFloat`], [`unroll!`] |
+
+#![no_std]
+#![cfg_attr(
+    target_os = "cuda",
+    feature(allow_internal_unstable, asm_experimental_arch, core_intrinsics, link_llvm_intrinsics, stdarch_nvptx),
+    allow(internal_features)
+)]
+
+extern crate alloc;
+#[cfg(not(target_os = "cuda"))]
+extern crate std;
+
+#[cfg_attr(target_os = "cuda", path = "arch/gpu/mod.rs")]
+#[cfg_attr(not(target_os = "cuda"), path = "arch/cpu.rs")]
+mod arch;
+pub mod atomic;
+pub mod block;
+mod constant;
+mod float;
+pub mod global;
+pub mod grid;
+mod io;
+pub mod launch;
+mod patterns;
+pub mod shared;
+pub mod stencil;
+pub mod thread;
+mod unroll;
+pub mod warp;
+
+pub use bytemuck::Pod;
+pub use constant::Constant;
+pub use float::GpuFloat;
+pub use patterns::Index;
+
+/// Marks a kernel: a function that every thread of a launch runs.
+///
+/// ```
+/// use gridstride_std::{grid, kernel};
+///
+/// /// # Safety
+/// /// `y` must hold as many elements as `x`.
+/// #[kernel]
+/// pub unsafe fn square(x: &[f32], y: *mut f32) {
+///     for i in grid::stride(x.len()) {
+///         unsafe { *y.add(i) = x[i] * x[i] };
+///     }
+/// }
+/// assert_eq!(square().name(), "square");
+/// ```
+///
+/// On the host, `square()` returns a [`launch::Kernel`] for a device to load. Parameters are
+/// `Copy` values (give structs `#[repr(C)]`), `&[T]`, `&T`, `*const T` and `*mut T`.
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `block = 256`, `block = [32, 8]` | The only block shape that the kernel accepts. |
+/// | `max_threads = 256` | The largest block, which lets each thread have more registers. |
+/// | `min_blocks = 2` | With either: keep registers low enough for this many blocks per multiprocessor. |
+pub use gridstride_macros::kernel;
+
+/// Turns a safe function of single elements into a tuned kernel over whole arrays.
+///
+/// ```
+/// use gridstride_std::{Index, map};
+///
+/// #[map]
+/// pub fn scale(factor: f32, x: &f32, y: &mut f32) {
+///     *y = factor * x;
+/// }
+///
+/// #[map]
+/// pub fn transpose(Index([row, col]): Index<2>, from: &[f32], rows: usize, to: &mut f32) {
+///     *to = from[col * rows + row];
+/// }
+/// ```
+///
+/// `&T` and `&mut T` are this element of an array, `&[T]` is a whole array to read, and anything
+/// else is a value for all elements. A first parameter of type [`Index`] is the element's position.
+pub use gridstride_macros::map;
+
+/// Like [`macro@map`], and combines the values that the function returns.
+///
+/// ```
+/// use gridstride_std::reduce;
+///
+/// #[reduce(identity = [0.0; 2], combine = |a, b| [a[0] + b[0], a[1].max(b[1])])]
+/// pub fn total_and_peak(x: &f32) -> [f64; 2] {
+///     [f64::from(*x), f64::from(x.abs())]
+/// }
+/// ```
+///
+/// The result must be [`Pod`]. `combine` must be associative and commutative, but for rounding.
+/// The order of combining depends on the length alone, so results repeat on every device.
+pub use gridstride_macros::reduce;
+
+/// Turns an update rule into a stencil, with many steps fused into each pass over memory.
+///
+/// ```
+/// use gridstride_std::stencil::{self, Cross};
+///
+/// #[gridstride_std::stencil]
+/// pub fn smooth(cell: Cross<f32>, weight: f32) -> f32 {
+///     cell.center + weight * (cell.north + cell.south + cell.west + cell.east - 4.0 * cell.center)
+/// }
+/// ```
+///
+/// The first parameter is a neighbourhood from [`mod@stencil`], and the others are values. The rule
+/// is also run on cells whose results are thrown away, so it must not panic on any input. The
+/// option `fused_steps = 4` lowers the steps per pass, for a rule that needs many registers.
+pub use gridstride_macros::stencil;
+
+/// Lets the checking mode see the raw-pointer accesses of a helper function, as it does a kernel's.
+pub use gridstride_macros::traced;
+
+/// rust-cuda's mark for a helper that uses the GPU. Here the helper runs on the CPU device too.
+pub use gridstride_macros::traced as gpu_only;
+
+/// rust-cuda's way to declare shared memory: `#[address_space(shared)] static mut TILE: …`.
+///
+/// A static that is declared inside a kernel works like any other. One declared elsewhere can be
+/// indexed and have its methods called, but its address is taken with `as_mut_ptr`. `constant` and
+/// `global` leave the static in global memory.
+pub use gridstride_macros::address_space;
+
+/// The names that most kernels use.
+pub mod prelude {
+    pub use alloc::borrow::ToOwned;
+    pub use alloc::boxed::Box;
+    pub use alloc::format;
+    pub use alloc::string::{String, ToString};
+    pub use alloc::vec::Vec;
+
+    pub use crate::{kernel, thread};
+    #[cfg(target_os = "cuda")]
+    pub use crate::{print, println};
+}
+
+/// For the macros' expansions and gridstride's own crates. Not covered by the version number.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::arch::entry::*;
+    pub use crate::io::print;
+    pub use crate::patterns::*;
+    pub use crate::shared::{SharedStatic, site_id};
+    pub use crate::stencil::kernels::*;
+}

@@ -1,0 +1,117 @@
+//! The arrays that a pattern walks in step.
+
+use crate::{Pod, global, unroll};
+
+/// An array to read (`*const T`), one to update (`*mut T`), a pair of operands, or none.
+pub trait Operands: Copy {
+    /// One element of each array.
+    type Item: Copy;
+
+    /// Whether packets of `W` can be moved whole.
+    fn are_aligned<const W: usize>(self) -> bool;
+
+    /// Reads the `W` items from `first`.
+    ///
+    /// # Safety
+    /// They must exist, and no other thread may use them. If `aligned`, `are_aligned` must hold and
+    /// `first` must be a multiple of `W`.
+    unsafe fn load<const W: usize>(self, first: usize, aligned: bool) -> [Self::Item; W];
+
+    /// Writes back the elements of the arrays that are updated.
+    ///
+    /// # Safety
+    /// As for `load`.
+    #[inline(always)]
+    unsafe fn store<const W: usize>(self, _first: usize, _aligned: bool, _items: [Self::Item; W]) {}
+}
+
+impl Operands for () {
+    type Item = ();
+
+    #[inline(always)]
+    fn are_aligned<const W: usize>(self) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    unsafe fn load<const W: usize>(self, _: usize, _: bool) -> [(); W] {
+        [(); W]
+    }
+}
+
+impl<T: Pod> Operands for *const T {
+    type Item = T;
+
+    #[inline(always)]
+    fn are_aligned<const W: usize>(self) -> bool {
+        global::is_aligned::<T, W>(self)
+    }
+
+    #[inline(always)]
+    unsafe fn load<const W: usize>(self, first: usize, aligned: bool) -> [T; W] {
+        let mut items = [T::zeroed(); W];
+        // SAFETY: the caller's condition.
+        unsafe {
+            match aligned {
+                true => items = global::read_packet(self, first),
+                false => unroll!(W, |i| items[i] = global::read(self, first + i)),
+            }
+        }
+        items
+    }
+}
+
+impl<T: Pod> Operands for *mut T {
+    type Item = T;
+
+    #[inline(always)]
+    fn are_aligned<const W: usize>(self) -> bool {
+        self.cast_const().are_aligned::<W>()
+    }
+
+    #[inline(always)]
+    unsafe fn load<const W: usize>(self, first: usize, aligned: bool) -> [T; W] {
+        // SAFETY: the caller's condition.
+        unsafe { self.cast_const().load(first, aligned) }
+    }
+
+    #[inline(always)]
+    unsafe fn store<const W: usize>(self, first: usize, aligned: bool, items: [T; W]) {
+        // SAFETY: the caller's condition.
+        unsafe {
+            match aligned {
+                true => global::write_packet(self, first, items),
+                false => unroll!(W, |i| global::write(self, first + i, items[i])),
+            }
+        }
+    }
+}
+
+impl<A: Operands, B: Operands> Operands for (A, B) {
+    type Item = (A::Item, B::Item);
+
+    #[inline(always)]
+    fn are_aligned<const W: usize>(self) -> bool {
+        self.0.are_aligned::<W>() & self.1.are_aligned::<W>()
+    }
+
+    #[inline(always)]
+    unsafe fn load<const W: usize>(self, first: usize, aligned: bool) -> [Self::Item; W] {
+        // SAFETY: the caller's condition.
+        let (a, b) = unsafe { (self.0.load::<W>(first, aligned), self.1.load::<W>(first, aligned)) };
+        let mut items = [(a[0], b[0]); W];
+        unroll!(W, |i| items[i] = (a[i], b[i]));
+        items
+    }
+
+    #[inline(always)]
+    unsafe fn store<const W: usize>(self, first: usize, aligned: bool, items: [Self::Item; W]) {
+        let (mut a, mut b) = ([items[0].0; W], [items[0].1; W]);
+        unroll!(W, |i| (a[i], b[i]) = items[i]);
+        // SAFETY: the caller's condition.
+        unsafe {
+            self.0.store(first, aligned, a);
+            self.1.store(first, aligned, b);
+        }
+    }
+}

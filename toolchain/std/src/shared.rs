@@ -1,0 +1,199 @@
+//! Shared memory: fast, private to a block, and unwritten when the block starts.
+
+use core::marker::PhantomData;
+use core::ops::{Deref, DerefMut};
+
+use crate::Pod;
+use crate::arch::SharedAddress;
+
+/// Declares a shared array, `shared![f32; 256]`, and gives a [`Shared`](crate::shared::Shared).
+///
+/// Each place in the source declares one array, however often it runs.
+#[macro_export]
+macro_rules! shared {
+    ($element:ty; $len:expr) => {
+        $crate::shared::Shared::<$element>::__declared::<[$element; $len], { $crate::__site_id!() }>()
+    };
+}
+
+/// Declares a shared array as [`shared!`] does, and gives a `*mut` to its first element.
+#[macro_export]
+macro_rules! shared_array {
+    ($element:ty; $len:expr) => {
+        $crate::shared!($element; $len).as_mut_ptr()
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __site_id {
+    () => { $crate::__site_id!(::core::line!(), ::core::column!()) };
+    ($name:ident) => { $crate::__site_id!(::core::line!(), ::core::stringify!($name)) };
+    ($line:expr, $detail:expr) => {
+        $crate::__private::site_id(::core::concat!(::core::module_path!(), ":", $line, ":", $detail))
+    };
+}
+
+/// The FNV-1a hash of a description of a place in the source.
+#[doc(hidden)]
+pub const fn site_id(site: &str) -> u64 {
+    let mut hash = 0xcbf2_9ce4_8422_2325;
+    let mut i = 0;
+    while i < site.len() {
+        hash = (hash ^ site.as_bytes()[i] as u64).wrapping_mul(0x100_0000_01b3);
+        i += 1;
+    }
+    hash
+}
+
+/// The start of the shared memory that the launch asked for.
+#[inline(always)]
+pub fn dynamic_shared_mem<T>() -> *mut T {
+    Shared::dynamic().as_mut_ptr()
+}
+
+/// A shared array, whose accesses compile to the GPU's shared-memory instructions.
+///
+/// For every method, the elements must be inside the array, must have been written before they are
+/// read, and must not be written while another thread uses them. The CPU device checks this.
+pub struct Shared<T>(SharedAddress, PhantomData<*mut T>);
+
+impl<T> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Shared<T> {}
+
+impl<T> Shared<T> {
+    const ALIGNED: () = assert!(align_of::<T>() <= 16, "shared memory is aligned to 16 bytes");
+
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __declared<Array, const ID: u64>() -> Self {
+        let () = Self::ALIGNED;
+        Self(SharedAddress::declared::<Array, ID>(), PhantomData)
+    }
+
+    /// The shared memory that the launch asked for. It can be larger than the 48 kB that a kernel
+    /// may declare.
+    #[inline(always)]
+    pub fn dynamic() -> Self {
+        let () = Self::ALIGNED;
+        Self(SharedAddress::dynamic(), PhantomData)
+    }
+
+    /// A pointer to the first element.
+    #[inline(always)]
+    pub fn as_mut_ptr(self) -> *mut T {
+        self.0.pointer().cast()
+    }
+}
+
+impl<T: Pod> Shared<T> {
+    /// Reads one element.
+    ///
+    /// # Safety
+    /// See the type.
+    #[inline(always)]
+    #[track_caller]
+    pub unsafe fn read(self, index: usize) -> T {
+        // SAFETY: the caller's condition.
+        unsafe { self.0.load::<T, 1, false>(index)[0] }
+    }
+
+    /// Writes one element.
+    ///
+    /// # Safety
+    /// See the type.
+    #[inline(always)]
+    #[track_caller]
+    pub unsafe fn write(self, index: usize, value: T) {
+        // SAFETY: the caller's condition.
+        unsafe { self.0.store::<T, 1, false>(index, [value]) }
+    }
+
+    /// Reads `W` elements, up to 128 bits at a time.
+    ///
+    /// # Safety
+    /// See the type. `index` must be a multiple of `W`.
+    #[inline(always)]
+    #[track_caller]
+    pub unsafe fn read_packet<const W: usize>(self, index: usize) -> [T; W] {
+        // SAFETY: the caller's condition.
+        unsafe { self.0.load::<T, W, true>(index) }
+    }
+
+    /// Writes `W` elements, up to 128 bits at a time.
+    ///
+    /// # Safety
+    /// See the type. `index` must be a multiple of `W`.
+    #[inline(always)]
+    #[track_caller]
+    pub unsafe fn write_packet<const W: usize>(self, index: usize, values: [T; W]) {
+        // SAFETY: the caller's condition.
+        unsafe { self.0.store::<T, W, true>(index, values) }
+    }
+}
+
+impl Shared<u32> {
+    /// Adds to one element atomically, wrapping, and returns what it held.
+    ///
+    /// # Safety
+    /// See the type. Other threads may use the element at the same time if they do so atomically.
+    #[inline(always)]
+    #[track_caller]
+    pub unsafe fn atomic_add(self, index: usize, value: u32) -> u32 {
+        // SAFETY: the caller's condition.
+        unsafe { self.0.atomic_add(index, value) }
+    }
+}
+
+/// Stands in for a static that is marked `#[address_space(shared)]`.
+#[doc(hidden)]
+pub struct SharedStatic<T, const ID: u64>(PhantomData<T>);
+
+impl<T, const ID: u64> SharedStatic<T, ID> {
+    /// # Safety
+    /// Its uses must follow the rules for a `static mut`.
+    pub const unsafe fn new() -> Self {
+        Self(PhantomData)
+    }
+
+    #[inline(always)]
+    pub fn pointer(&self) -> *mut T {
+        Shared::__declared::<T, ID>().as_mut_ptr()
+    }
+
+    #[inline(always)]
+    fn unseen(&self) -> *mut T {
+        #[cfg(not(target_os = "cuda"))]
+        crate::arch::entry::escape(self.pointer());
+        self.pointer()
+    }
+}
+
+impl<T, const ID: u64> Deref for SharedStatic<T, ID> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        // SAFETY: the condition of `new`.
+        unsafe { &*self.unseen() }
+    }
+}
+
+impl<T, const ID: u64> DerefMut for SharedStatic<T, ID> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        // SAFETY: the condition of `new`.
+        unsafe { &mut *self.unseen() }
+    }
+}
+
+/// With a destructor, rustc does not warn that a write through the constant is lost. It is not.
+impl<T, const ID: u64> Drop for SharedStatic<T, ID> {
+    #[inline(always)]
+    fn drop(&mut self) {}
+}

@@ -1,0 +1,129 @@
+//! The sizes of the fused kernels, and how they cut a field into tiles.
+
+use core::ops::Range;
+
+use super::pass::Pass;
+use crate::global::packet_len;
+use crate::stencil::Neighbours;
+use crate::warp::WARP_SIZE;
+
+/// A 2D field's first strip and its last two can touch its sides, which makes them slower. Their
+/// chunks are cut in two, so that the other blocks do not wait for them.
+const SIDE_STRIPS: usize = 3;
+
+/// The constants that a rule's kernels are compiled with.
+#[derive(Clone, Copy, Debug)]
+pub struct Tuning {
+    /// The field's dimensions.
+    pub rank: usize,
+    /// A thread's columns in the single-step kernel.
+    pub step_width: usize,
+    /// A thread's columns in the fused kernel.
+    pub width: usize,
+    /// A thread's rows.
+    pub rows: usize,
+    /// The warps in a block, stacked along the rows.
+    pub warps: usize,
+    /// The most steps in a pass.
+    pub depth: usize,
+    /// The turns in one round of the loop, which is also how far ahead slices are read.
+    pub unroll: usize,
+    /// The blocks that should fit on a multiprocessor.
+    pub min_blocks: u32,
+}
+
+/// A block's task. Its cells, halo included, start at `row` and `col`.
+pub(super) struct Tile {
+    pub slices: Range<usize>,
+    pub row: isize,
+    pub col: isize,
+    pub own_rows: Range<isize>,
+    pub own_cols: Range<isize>,
+    /// No column of it is at or beyond the field's sides.
+    pub is_inside: bool,
+}
+
+impl Tuning {
+    /// The tuning for rules over `N`, with `depth` fused steps if the rule's author chose.
+    pub const fn of<N: Neighbours>(depth: Option<usize>) -> Self {
+        let bytes = size_of::<N::Cell>();
+        assert!(bytes >= 1 && bytes <= 16, "a cell takes from 1 to 16 bytes");
+        let packet = packet_len(&[bytes]);
+        let (width, rows, warps, best_depth, unroll, min_blocks) = match (N::RANK, bytes) {
+            (1, _) => (4 * packet, 1, 1, 32 / (4 / packet).div_ceil(2), 1, 0),
+            (2, ..=4) if N::CORNERS => (4, 1, 1, 8, 3, 12),
+            (2, ..=4) => (4, 1, 1, 12, 3, 12),
+            (2, ..=8) if N::CORNERS => (4, 1, 1, 4, 3, 8),
+            (2, ..=8) => (4, 1, 1, 8, 3, 8),
+            (2, _) => (2, 1, 1, 4, 3, 8),
+            _ => (packet, 4, 8, 3, 1, 1),
+        };
+        let depth = match depth {
+            Some(depth) => depth,
+            None => best_depth,
+        };
+        assert!(depth >= 1 && depth <= 2 * best_depth, "`fused_steps` is out of range for this cell");
+        Self { rank: N::RANK, step_width: packet, width, rows, warps, depth, unroll, min_blocks }
+    }
+
+    /// The threads in a block of the fused kernel.
+    pub const fn threads(&self) -> u32 {
+        self.warps as u32 * WARP_SIZE
+    }
+
+    /// The halo and the cells between the halos, along the columns. Halos are whole packets.
+    #[inline(always)]
+    fn col_span(&self) -> (usize, usize) {
+        let halo = self.depth.next_multiple_of(self.width);
+        (halo, WARP_SIZE as usize * self.width - 2 * halo)
+    }
+
+    #[inline(always)]
+    fn row_span(&self) -> (usize, usize) {
+        if self.rank == 3 { (self.depth, self.warps * self.rows - 2 * self.depth) } else { (0, 1) }
+    }
+
+    /// The strips across the columns, how many of them are cut in two, and the bands down the rows.
+    #[inline(always)]
+    fn counts(&self, pass: &Pass) -> (usize, usize, usize) {
+        let strips = pass.cols.div_ceil(self.col_span().1);
+        let cut = if self.rank == 2 && strips > SIDE_STRIPS { SIDE_STRIPS } else { 0 };
+        (strips, cut, if self.rank == 3 { pass.rows.div_ceil(self.row_span().1) } else { 1 })
+    }
+
+    /// The tiles in each chunk of slices.
+    #[inline(always)]
+    pub fn tiles_per_chunk(&self, pass: &Pass) -> usize {
+        let (strips, cut, bands) = self.counts(pass);
+        (strips + cut) * bands
+    }
+
+    /// The tiles in the pass.
+    #[inline(always)]
+    pub fn tasks(&self, pass: &Pass) -> usize {
+        self.tiles_per_chunk(pass) * (pass.end - pass.first).div_ceil(pass.chunk.max(1))
+    }
+
+    #[inline(always)]
+    pub(super) fn tile(&self, pass: &Pass, task: usize) -> Tile {
+        let (strips, cut, bands) = self.counts(pass);
+        let (across, bands) = ((strips + cut).max(1), bands.max(1));
+        let (place, band, chunk) = (task % across, task / across % bands, task / across / bands);
+        let start = pass.first + chunk * pass.chunk;
+        let end = pass.end.min(start + pass.chunk);
+        let middle = start + (end - start) / 2;
+        let (strip, slices) = match place {
+            _ if place == strips => (0, middle..end),
+            _ if place > strips => (place - SIDE_STRIPS, middle..end),
+            _ if cut > 0 && (place == 0 || place + 2 >= strips) => (place, start..middle),
+            _ => (place, start..end),
+        };
+        let span = |(halo, own): (usize, usize), index: usize, len: usize| {
+            ((index * own) as isize - halo as isize, (index * own) as isize..len.min((index + 1) * own) as isize)
+        };
+        let (row, own_rows) = span(self.row_span(), band, pass.rows);
+        let (col, own_cols) = span(self.col_span(), strip, pass.cols);
+        let is_inside = col > 0 && col as usize + WARP_SIZE as usize * self.width < pass.cols;
+        Tile { slices, row, col, own_rows, own_cols, is_inside }
+    }
+}

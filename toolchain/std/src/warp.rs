@@ -1,0 +1,140 @@
+//! The 32 lanes of a warp, passing values without memory.
+//!
+//! A `mask` has a bit for each lane that takes part. Every lane in it must make the same call with
+//! the same mask, and the calling lane must be in it. Lanes that a small block lacks may be named.
+
+use crate::{Pod, arch, block};
+
+/// The number of lanes in a warp.
+pub const WARP_SIZE: u32 = 32;
+
+/// The mask of all lanes.
+pub const FULL_MASK: u32 = u32::MAX;
+
+/// This thread's place in its warp, from 0 to 31.
+#[inline(always)]
+pub fn lane_id() -> u32 {
+    arch::lane_id()
+}
+
+/// Waits for the lanes in `mask`. Their earlier writes can then be read.
+///
+/// # Safety
+/// The module's rule for masks.
+#[inline(always)]
+#[track_caller]
+pub unsafe fn sync_warp(mask: u32) {
+    arch::warp_barrier(mask);
+}
+
+/// The `predicate` of each lane in `mask`, as bits.
+///
+/// # Safety
+/// The module's rule for masks.
+#[inline(always)]
+#[track_caller]
+pub unsafe fn warp_vote_ballot(mask: u32, predicate: bool) -> u32 {
+    arch::ballot(mask, predicate)
+}
+
+/// Whether `predicate` holds in any lane of `mask`.
+///
+/// # Safety
+/// The module's rule for masks.
+#[inline(always)]
+#[track_caller]
+pub unsafe fn warp_vote_any(mask: u32, predicate: bool) -> bool {
+    arch::ballot(mask, predicate) != 0
+}
+
+/// Whether `predicate` holds in every lane of `mask`.
+///
+/// # Safety
+/// The module's rule for masks.
+#[inline(always)]
+#[track_caller]
+pub unsafe fn warp_vote_all(mask: u32, predicate: bool) -> bool {
+    arch::ballot(mask, !predicate) == 0
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Shuffle {
+    Index,
+    Up,
+    Down,
+    Xor,
+}
+
+impl Shuffle {
+    /// The lane that `lane` reads, by the rule of PTX's `shfl.sync`.
+    #[inline(always)]
+    pub(crate) fn source(self, lane: u32, operand: u32, width: u32) -> Option<u32> {
+        let (first, operand) = (lane & !(width - 1), operand % WARP_SIZE);
+        let source = match self {
+            Self::Index => first + (operand & (width - 1)),
+            Self::Up => lane.checked_sub(operand).filter(|&source| source >= first)?,
+            Self::Down => lane + operand,
+            Self::Xor => lane ^ operand,
+        };
+        (source < first + width).then_some(source)
+    }
+}
+
+macro_rules! shuffles {
+    ($($name:ident($operand:ident) $shuffle:ident $source:literal;)*) => {$(
+        #[doc = concat!("The `value` of ", $source, ", in groups of `width` lanes, and `true`.")]
+        /// Where that lane is outside the group, this lane's own value and `false`.
+        ///
+        /// # Safety
+        /// The module's rule for masks. `width` must be a power of two, at most 32. A lane that is
+        /// not in the mask gives an unspecified value.
+        #[inline(always)]
+        #[track_caller]
+        pub unsafe fn $name<T: Pod>(mask: u32, value: T, $operand: u32, width: u32) -> (T, bool) {
+            let in_range = Shuffle::$shuffle.source(lane_id(), $operand, width).is_some();
+            // SAFETY: the caller's condition.
+            (unsafe { arch::shuffle(Shuffle::$shuffle, mask, value, $operand, width) }, in_range)
+        }
+    )*};
+}
+
+shuffles! {
+    warp_shuffle_idx(lane) Index "lane number `lane`";
+    warp_shuffle_up(delta) Up "the lane `delta` below this one";
+    warp_shuffle_down(delta) Down "the lane `delta` above this one";
+    warp_shuffle_xor(bits) Xor "the lane whose number differs from this one's in `bits`";
+}
+
+/// Combines one value from each lane, also in a block's short last warp. Only lane 0 gets `Some`.
+///
+/// # Safety
+/// Every lane of the warp must make this call.
+#[inline(always)]
+#[track_caller]
+pub unsafe fn reduce<T: Pod>(value: T, combine: impl Fn(T, T) -> T) -> Option<T> {
+    // SAFETY: the caller's condition.
+    unsafe { reduce_first(lane_count(), value, combine) }
+}
+
+#[inline(always)]
+fn lane_count() -> u32 {
+    (block::thread_count() - block::thread_rank() / WARP_SIZE * WARP_SIZE).min(WARP_SIZE)
+}
+
+/// Like [`reduce`], over the values of the first `count` lanes.
+#[inline(always)]
+#[track_caller]
+pub(crate) unsafe fn reduce_first<T: Pod>(count: u32, mut value: T, combine: impl Fn(T, T) -> T) -> Option<T> {
+    let (lane, mask) = (lane_id(), FULL_MASK >> (WARP_SIZE - lane_count()));
+    // Rounds that no value would cross are skipped.
+    let mut distance = count.next_power_of_two() / 2;
+    while distance > 0 {
+        // SAFETY: the whole warp is here, and values from missing lanes are not used.
+        let (other, _) = unsafe { warp_shuffle_down(mask, value, distance, WARP_SIZE) };
+        if lane < distance && lane + distance < count {
+            value = combine(value, other);
+        }
+        distance /= 2;
+    }
+    (lane == 0).then_some(value)
+}
