@@ -45,8 +45,9 @@ fn run() -> Result<(), Box<dyn Error>> {
         if use_shipped {
             fs::write(out_dir.join(&file), fs::read(root.join("ptx").join(&file))?)?;
         } else {
-            let ptx = shipping::compile(root, module, &out_dir.join("nvptx"))
-                .map_err(|error| format!("The shipped PTX does not match the kernels' sources, so they must be compiled.\n{error}"))?;
+            let ptx = shipping::compile(root, module, &out_dir.join("nvptx")).map_err(|error| {
+                format!("The shipped PTX does not match the kernels' sources, so they must be compiled.\n{error}")
+            })?;
             fs::write(out_dir.join(&file), shipping::compress(&ptx)?)?;
         }
     }

@@ -31,7 +31,12 @@ pub struct ViewMut<'a, T>(pub(crate) View<'a, T>);
 
 impl<T: Pod> Buffer<T> {
     pub(crate) fn new(allocation: Allocation) -> Self {
-        const { assert!(size_of::<T>() > 0 && align_of::<T>() <= 16, "an element has a size, and an alignment of at most 16") };
+        const {
+            assert!(
+                size_of::<T>() > 0 && align_of::<T>() <= 16,
+                "an element has a size, and an alignment of at most 16"
+            )
+        };
         Self { allocation: Arc::new(allocation), element: PhantomData }
     }
 }
@@ -83,7 +88,11 @@ impl<'a, T: Pod> View<'a, T> {
             Bound::Excluded(&end) => end as u128,
             Bound::Unbounded => self.len as u128,
         };
-        require!(start <= end && end <= self.len as u128, "the range {start}..{end} is not within an array of {}", self.len);
+        require!(
+            start <= end && end <= self.len as u128,
+            "the range {start}..{end} is not within an array of {}",
+            self.len
+        );
         Ok(Self { start: self.start + start as usize, len: (end - start) as usize, ..*self })
     }
 }

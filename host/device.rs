@@ -89,7 +89,9 @@ impl Device {
             },
             other => match other.strip_prefix("gpu:").map(str::parse) {
                 Some(Ok(ordinal)) => Self::gpu(ordinal),
-                _ => Err(Error::InvalidInput(format!("`{name}` is not a device: use auto, cpu, cpu:checked, gpu or gpu:N"))),
+                _ => Err(Error::InvalidInput(format!(
+                    "`{name}` is not a device: use auto, cpu, cpu:checked, gpu or gpu:N"
+                ))),
             },
         }
     }
@@ -170,7 +172,10 @@ impl Device {
 
     /// Refuses what cannot be recorded.
     pub(crate) fn check_live(&self, action: &str) -> Result<()> {
-        require!(self.recording.is_none(), "a graph cannot {action}: only work that stays on the device can be recorded");
+        require!(
+            self.recording.is_none(),
+            "a graph cannot {action}: only work that stays on the device can be recorded"
+        );
         Ok(())
     }
 

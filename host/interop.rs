@@ -14,7 +14,8 @@ impl Device {
     fn bound_gpu(&self) -> Result<(&Gpu, &Stream)> {
         self.check_live("call cust")?;
         let gpu = self.context().gpu().zip(self.queue.stream.as_ref());
-        gpu.inspect(|(gpu, _)| gpu.bind()).ok_or_else(|| Error::InvalidInput(format!("cust needs a GPU, and this is {self}")))
+        gpu.inspect(|(gpu, _)| gpu.bind())
+            .ok_or_else(|| Error::InvalidInput(format!("cust needs a GPU, and this is {self}")))
     }
 
     /// This handle's stream. The GPU's primary context is made current on this thread.
@@ -55,7 +56,10 @@ impl Device {
     ///
     /// # Safety
     /// As for [`Device::cust_slice`].
-    pub unsafe fn cust_slice_mut<'a, T: Pod + DeviceCopy>(&self, x: impl Into<ViewMut<'a, T>>) -> Result<DeviceSlice<T>> {
+    pub unsafe fn cust_slice_mut<'a, T: Pod + DeviceCopy>(
+        &self,
+        x: impl Into<ViewMut<'a, T>>,
+    ) -> Result<DeviceSlice<T>> {
         self.lend(x.into().0, true)
     }
 

@@ -46,7 +46,7 @@ impl<T: Pod> Pinned<T> {
         Ok(unsafe { &mut *self.elements() })
     }
 
-    fn elements(&self) -> *mut [T] {
+    pub(crate) fn elements(&self) -> *mut [T] {
         std::ptr::slice_from_raw_parts_mut(self.allocation.address() as *mut T, self.allocation.bytes / size_of::<T>())
     }
 
@@ -67,7 +67,12 @@ impl Device {
     /// # Errors
     /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     pub fn pinned<T: Pod>(&self, len: usize) -> Result<Pinned<T>> {
-        const { assert!(size_of::<T>() > 0 && align_of::<T>() <= 16, "an element has a size, and an alignment of at most 16") };
+        const {
+            assert!(
+                size_of::<T>() > 0 && align_of::<T>() <= 16,
+                "an element has a size, and an alignment of at most 16"
+            )
+        };
         let allocation = Allocation::new(self.context(), len as u128 * size_of::<T>() as u128, true)?;
         Ok(Pinned { allocation, last_copy: None, element: PhantomData })
     }

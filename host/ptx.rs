@@ -40,6 +40,9 @@ macro_rules! include_ptx {
 impl Ptx {
     pub(crate) const BUILT_IN: Self = Self(None);
 
+    /// No PTX at all. Kernels load from it on the CPU device only, which needs no `build.rs`.
+    pub const CPU_ONLY: Self = Self(Some(""));
+
     /// Wraps PTX text, such as a file that `CudaBuilder::copy_to` wrote.
     ///
     /// # Safety
@@ -68,8 +71,11 @@ impl Ptx {
     }
 
     /// Catches the wrong PTX, and PTX that is older than the kernel's signature, on any device.
-    pub(crate) fn check_holds(self, entry: &Entry) -> Result<()> {
+    pub(crate) fn check_holds(self, entry: &Entry, on_gpu: bool) -> Result<()> {
         let Some(text) = self.0 else { return self.part_with(entry).map(drop) };
+        if text.is_empty() && !on_gpu {
+            return Ok(());
+        }
         let list = kernel_text(text, entry.name)?.split(['(', ')']).nth(1).unwrap_or_default();
         let found: Vec<_> = list.split(',').filter_map(param_bytes).collect();
         if found != entry.param_bytes {

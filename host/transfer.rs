@@ -23,7 +23,7 @@ impl Rows {
     }
 
     /// The same rows with nothing between them.
-    fn packed(self) -> Self {
+    pub fn packed(self) -> Self {
         Self { pitch: self.len, ..self }
     }
 
@@ -35,11 +35,11 @@ impl Rows {
         }
     }
 
-    fn check_fit(self, strided: usize, packed: usize) -> Result<()> {
-        let expected = self.packed().span();
+    fn check_fit(self, len: usize) -> Result<()> {
         require!(
-            strided == self.span() && packed == expected,
-            "a copy needs arrays of equal length, and these have {packed} and {expected} elements"
+            len == self.span(),
+            "a copy needs arrays of equal length, and these have {len} and {} elements",
+            self.span()
         );
         Ok(())
     }
@@ -136,15 +136,25 @@ impl Device {
     /// [`Error::InvalidInput`] if the lengths differ.
     pub fn copy<'a, T: Pod>(&self, from: impl Into<View<'a, T>>, to: impl Into<ViewMut<'a, T>>) -> Result<()> {
         let from = from.into();
-        self.pack_rows(from, Rows::one(from.len()), to.into())
+        let to = to.into();
+        let rows = Rows::one(to.len());
+        self.copy_rows(from, rows, to, rows)
     }
 
-    pub(crate) fn pack_rows<T: Pod>(&self, from: View<'_, T>, rows: Rows, to: ViewMut<'_, T>) -> Result<()> {
-        rows.check_fit(from.len(), to.len())?;
+    /// The two sets of rows differ only in their pitches.
+    pub(crate) fn copy_rows<T: Pod>(
+        &self,
+        from: View<'_, T>,
+        rows: Rows,
+        to: ViewMut<'_, T>,
+        to_rows: Rows,
+    ) -> Result<()> {
+        rows.check_fit(from.len())?;
+        to_rows.check_fit(to.len())?;
         if to.is_empty() {
             return Ok(());
         }
-        let work = Work::Copy(rows.transfer::<T>(from.place(rows.pitch), to.0.place(rows.len)));
+        let work = Work::Copy(rows.transfer::<T>(from.place(rows.pitch), to.0.place(to_rows.pitch)));
         // SAFETY: the rows fit both views.
         unsafe { self.submit(&work, &[(from.allocation, false), (to.0.allocation, true)]) }
     }
@@ -153,7 +163,7 @@ impl Device {
     /// `values` must stay as it is until the stream has done the copy.
     pub(crate) unsafe fn start_upload<T: Pod>(&self, values: *const [T], rows: Rows, to: ViewMut<'_, T>) -> Result<()> {
         self.check_live("upload")?;
-        rows.check_fit(to.len(), values.len())?;
+        rows.check_fit(to.len()).and(rows.packed().check_fit(values.len()))?;
         if !values.is_empty() {
             let work = Work::Copy(rows.transfer::<T>(host_place(values.cast::<T>(), rows.len), to.0.place(rows.pitch)));
             // SAFETY: the rows fit both arrays, and the rest is the caller's condition.
@@ -169,7 +179,7 @@ impl Device {
     /// `values` must stay alive and unused until the stream has done the copy.
     pub(crate) unsafe fn start_download<T: Pod>(&self, from: View<'_, T>, rows: Rows, values: *mut [T]) -> Result<()> {
         self.check_live("download")?;
-        rows.check_fit(from.len(), values.len())?;
+        rows.check_fit(from.len()).and(rows.packed().check_fit(values.len()))?;
         if !values.is_empty() {
             let work = Work::Copy(rows.transfer::<T>(from.place(rows.pitch), host_place(values.cast::<T>(), rows.len)));
             // SAFETY: the rows fit both arrays, and the rest is the caller's condition.

@@ -14,7 +14,8 @@ pub const KERNELS: &str = "gpu-kernels";
 /// The features of the kernel crate, each of which makes one PTX module.
 pub const MODULES: [&str; 7] = ["for_f32", "for_f64", "for_i32", "for_i64", "for_u32", "for_u64", "lessons"];
 /// Everything of ours that the PTX depends on.
-pub const SOURCES: [&str; 4] = ["gpu-kernels/src", "toolchain/builder/src", "toolchain/macros/src", "toolchain/std/src"];
+pub const SOURCES: [&str; 4] =
+    ["gpu-kernels/src", "toolchain/builder/src", "toolchain/macros/src", "toolchain/std/src"];
 pub const FINGERPRINT_FILE: &str = "ptx/sources.sha256";
 
 pub fn file_name(module: &str) -> String {
@@ -61,7 +62,8 @@ pub fn compile(root: &Path, module: &str, target_dir: &Path) -> Result<String, B
 fn canonical(ptx: &str) -> String {
     let mut parts = ptx.split(".visible .entry ");
     let header = parts.next().unwrap_or_default();
-    let mut kernels: Vec<String> = parts.map(|kernel| unnumbered(&unnumbered(kernel, "$L__BB"), "__local_depot")).collect();
+    let mut kernels: Vec<String> =
+        parts.map(|kernel| unnumbered(&unnumbered(kernel, "$L__BB"), "__local_depot")).collect();
     kernels.sort();
     kernels.iter().fold(header.to_owned(), |text, kernel| text + ".visible .entry " + kernel)
 }

@@ -45,7 +45,13 @@ pub unsafe fn step<T: Float>(taps: &Taps<T>, input: *const T, output: *mut T, pa
             thread::sync_threads();
             let is_inner = first >= radius && first + 4 + radius <= len;
             let sums = match is_inner || pass.edge == Edge::Periodic {
-                true => convolve(taps, tile, slot, #[inline(always)] |_, _, cell| cell),
+                true => convolve(
+                    taps,
+                    tile,
+                    slot,
+                    #[inline(always)]
+                    |_, _, cell| cell,
+                ),
                 false => at_an_edge(taps, tile, slot, first, pass),
             };
             if first + 4 <= len && global::is_aligned::<T, 4>(output) {
@@ -63,7 +69,12 @@ pub unsafe fn step<T: Float>(taps: &Taps<T>, input: *const T, output: *mut T, pa
 /// Four neighbouring outputs, from a window that slides four cells at a time. `pick(output, tap,
 /// cell)` may replace a cell. The taps are unrolled so that each weight is an instruction's operand.
 #[inline(always)]
-unsafe fn convolve<T: Float>(taps: &Taps<T>, tile: Shared<T>, slot: usize, pick: impl Fn(usize, usize, T) -> T) -> [T; 4] {
+unsafe fn convolve<T: Float>(
+    taps: &Taps<T>,
+    tile: Shared<T>,
+    slot: usize,
+    pick: impl Fn(usize, usize, T) -> T,
+) -> [T; 4] {
     // Adding to -0 changes nothing, so the first step is a plain product.
     let mut sums = [-T::zeroed(); 4];
     let last_tap = 2 * taps.radius as u32;
@@ -92,7 +103,13 @@ unsafe fn at_an_edge<T: Float>(taps: &Taps<T>, tile: Shared<T>, slot: usize, fir
     let is_missing = |reach: usize| (first + reach).wrapping_sub(radius) >= len;
     // SAFETY: the caller's condition.
     let mut sums = unsafe {
-        convolve(taps, tile, slot, #[inline(always)] |i, tap, cell| if is_missing(i + tap) { own[i] } else { cell })
+        convolve(
+            taps,
+            tile,
+            slot,
+            #[inline(always)]
+            |i, tap, cell| if is_missing(i + tap) { own[i] } else { cell },
+        )
     };
     unroll!(4, |i| if pass.edge == Edge::Fixed && (is_missing(i) || is_missing(i + 2 * radius)) {
         sums[i] = own[i];

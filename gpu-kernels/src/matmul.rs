@@ -137,7 +137,8 @@ impl<T: Float, const M: usize, const N: usize, const K: usize, const ALIGNED: bo
         // SAFETY: the caller's barriers follow the writes.
         unsafe {
             unroll!(M, |i| a[i] = self.shared.read_packet(half + row + k * Self::A_PITCH + i * SPAN));
-            unroll!(N, |j| b[j] = self.shared.read_packet(half + col + K * Self::A_PITCH + k * Self::B_PITCH + j * SPAN));
+            unroll!(N, |j| b[j] =
+                self.shared.read_packet(half + col + K * Self::A_PITCH + k * Self::B_PITCH + j * SPAN));
         }
         (a, b)
     }
@@ -188,7 +189,12 @@ pub unsafe fn multiply<T: Float, const M: usize, const N: usize, const K: usize,
             }
             let (row, col) = feed.corner();
             unroll!(4 * M, |i| unroll!(N, |j| {
-                store::<T, ALIGNED>(&product, top + row + i / 4 * SPAN + i % 4, left + col + j * SPAN, sums[i / 4][i % 4][j]);
+                store::<T, ALIGNED>(
+                    &product,
+                    top + row + i / 4 * SPAN + i % 4,
+                    left + col + j * SPAN,
+                    sums[i / 4][i % 4][j],
+                );
             }));
         }
     }
@@ -231,4 +237,3 @@ unsafe fn read<T: Float, const ALIGNED: bool>(matrix: *const T, at: usize, count
     }
     packet
 }
-

@@ -30,7 +30,9 @@ pub trait Number: Pod + PartialOrd {
 }
 
 /// `f32` or `f64`.
-pub trait Float: Number<Wide = f64, Sum = Self> + GpuFloat + Add<Output = Self> + Mul<Output = Self> + Neg<Output = Self> {
+pub trait Float:
+    Number<Wide = f64, Sum = Self> + GpuFloat + Add<Output = Self> + Mul<Output = Self> + Neg<Output = Self>
+{
     /// The bits of precision, with the hidden one.
     const PRECISION: u32;
     /// The exponent of the smallest subnormal number.

@@ -14,7 +14,8 @@ const MAX_SHARED_BYTES: usize = 227 << 10;
 
 /// The machine's memory, or its container's if that is less.
 static MEMORY_BYTES: LazyLock<usize> = LazyLock::new(|| {
-    let system = System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()));
+    let system =
+        System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()));
     match system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory) {
         0 => usize::MAX,
         bytes => bytes as usize,

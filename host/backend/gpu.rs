@@ -27,12 +27,12 @@ pub(crate) struct Gpu {
     threads_per_multiprocessor: u32,
     pub(super) health: Arc<Health>,
     /// Last, so that it outlives the modules.
-    context: Context,
+    pub(super) context: Context,
 }
 
 pub(crate) struct GpuKernel {
     /// Borrows a module that its `Gpu` keeps.
-    function: Function<'static>,
+    pub(super) function: Function<'static>,
     /// For the block that the kernel requires, or else 0.
     pub resident_blocks: u32,
 }
@@ -46,7 +46,10 @@ impl Gpu {
         let open = || -> Outcome<(Self, DeviceInfo)> {
             let device = Device::get_device(ordinal as u32)?;
             let attribute = |attribute| device.get_attribute(attribute).map(|value| value as u32);
-            let capability = (attribute(DeviceAttribute::ComputeCapabilityMajor)?, attribute(DeviceAttribute::ComputeCapabilityMinor)?);
+            let capability = (
+                attribute(DeviceAttribute::ComputeCapabilityMajor)?,
+                attribute(DeviceAttribute::ComputeCapabilityMinor)?,
+            );
             let info = DeviceInfo {
                 id: format!("gpu:{ordinal}"),
                 name: device.name()?,
@@ -132,7 +135,8 @@ impl Gpu {
                 shared_bytes: attribute(FunctionAttribute::SharedMemorySizeBytes)? + shared_bytes,
                 local_bytes: attribute(FunctionAttribute::LocalSizeBytes)?,
                 blocks_per_multiprocessor: blocks as usize,
-                occupancy: f64::from(blocks * threads.next_multiple_of(32)) / f64::from(self.threads_per_multiprocessor),
+                occupancy: f64::from(blocks * threads.next_multiple_of(32))
+                    / f64::from(self.threads_per_multiprocessor),
             })
         })
     }
@@ -160,9 +164,14 @@ impl Gpu {
         unsafe {
             match *work {
                 Work::Launch { kernel, launch, params } => {
-                    let function = &kernel.on_gpu.as_ref().expect("a GPU loaded this kernel").function;
                     let [grid, block] = [launch.grid(), launch.block()].map(<(u32, u32, u32)>::from);
-                    Ok(stream.launch(function, grid, block, launch.shared_bytes() as u32, &params.pointers())?)
+                    Ok(stream.launch(
+                        kernel.function(),
+                        grid,
+                        block,
+                        launch.shared_bytes() as u32,
+                        &params.pointers(),
+                    )?)
                 }
                 Work::Copy(transfer) => driver::copy(stream, &transfer),
                 Work::Zero { address, bytes } => {

@@ -56,7 +56,8 @@ impl Health {
             return self.check().err().unwrap_or_else(|| failure.into());
         }
         let message = self.lost.get_or_init(|| {
-            let mut names: Vec<_> = lock(&self.unfinished).iter().map(|launch| format!("`{}`", launch.kernel)).collect();
+            let mut names: Vec<_> =
+                lock(&self.unfinished).iter().map(|launch| format!("`{}`", launch.kernel)).collect();
             names.sort();
             names.dedup();
             let culprit = match &names[..] {

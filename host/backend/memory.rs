@@ -53,8 +53,14 @@ struct Users {
 impl Allocation {
     /// Host memory starts as zeros, and a GPU's memory as it was left.
     pub fn new(context: &Arc<Context>, bytes: u128, pinned: bool) -> Result<Self> {
-        let full = || Error::OutOfMemory { bytes, device: if pinned { "the host".to_owned() } else { context.info.name.clone() } };
-        let layout = usize::try_from(bytes).ok().and_then(|bytes| Layout::from_size_align(bytes, ALIGN).ok()).ok_or_else(full)?;
+        let full = || Error::OutOfMemory {
+            bytes,
+            device: if pinned { "the host".to_owned() } else { context.info.name.clone() },
+        };
+        let layout = usize::try_from(bytes)
+            .ok()
+            .and_then(|bytes| Layout::from_size_align(bytes, ALIGN).ok())
+            .ok_or_else(full)?;
         let size = layout.size();
         let memory = match context.gpu() {
             _ if size == 0 => Ok(Memory::Empty),
@@ -69,7 +75,9 @@ impl Allocation {
             // SAFETY: any bytes are a valid `Pod`, and the host never reads these directly.
             Some(gpu) => gpu.call(|| unsafe { DeviceBuffer::uninitialized(size) }).map(Memory::Device),
             // The system would promise memory that it does not have, and kill us when we touch it.
-            None if lock(&context.usage).allocated_bytes.saturating_add(size) > context.info.memory_bytes => Err(full()),
+            None if lock(&context.usage).allocated_bytes.saturating_add(size) > context.info.memory_bytes => {
+                Err(full())
+            }
             // SAFETY: the size is not zero.
             None => match unsafe { alloc::alloc_zeroed(layout) } as usize {
                 0 => Err(full()),

@@ -47,6 +47,12 @@ pub(crate) struct Loaded {
     pub on_gpu: Option<GpuKernel>,
 }
 
+impl Loaded {
+    pub fn function(&self) -> &cust::function::Function<'_> {
+        &self.on_gpu.as_ref().expect("a GPU loaded this kernel").function
+    }
+}
+
 impl Context {
     pub fn new((backend, info): (Backend, DeviceInfo)) -> Arc<Self> {
         Arc::new(Self { info, usage: Mutex::default(), kernels: Mutex::default(), backend })
@@ -68,7 +74,7 @@ impl Context {
             return Ok(kernel);
         }
         let mut limits = Limits::of(&entry, &self.info);
-        ptx.check_holds(&entry)?;
+        ptx.check_holds(&entry, self.gpu().is_some())?;
         let on_gpu = self.gpu().map(|gpu| gpu.load(ptx, &entry, &mut limits)).transpose()?;
         let kernel = Arc::new(Loaded { entry, limits, on_gpu });
         lock(&self.kernels).insert(key, Arc::clone(&kernel));

@@ -7,7 +7,7 @@ use cust::event::{Event, EventFlags};
 use cust::stream::{Stream, StreamFlags};
 
 use super::{Allocation, Backend, Borrowed, Context, Gpu, Loaded, Work, lock};
-use crate::driver::{self, Failure};
+use crate::driver;
 use crate::launch::Params;
 use crate::{Error, Result};
 
@@ -128,7 +128,9 @@ impl Recording {
 
     pub fn push(&mut self, work: &Borrowed<'_>) {
         self.work.push(match *work {
-            Work::Launch { kernel, launch, params } => Work::Launch { kernel: Arc::clone(kernel), launch, params: params.clone() },
+            Work::Launch { kernel, launch, params } => {
+                Work::Launch { kernel: Arc::clone(kernel), launch, params: params.clone() }
+            }
             Work::Copy(transfer) => Work::Copy(transfer),
             Work::Zero { address, bytes } => Work::Zero { address, bytes },
         });
@@ -153,12 +155,10 @@ pub(crate) struct Replay {
 
 impl Replay {
     pub fn new(queue: &Arc<Queue>, recording: Recording) -> Result<Self> {
-        let capture = || -> Result<driver::Graph, Failure> {
-            // SAFETY: captured work does not run.
-            driver::Graph::capture(|stream| recording.work().try_for_each(|work| unsafe { Gpu::enqueue(stream, &work) }))
-        };
-        let graph = queue.context.gpu().map(|gpu| gpu.call(capture).map(Mutex::new)).transpose()?;
-        let name = |work: Borrowed<'_>| if let Work::Launch { kernel, .. } = work { Some(kernel.entry.name) } else { None };
+        let build = |gpu: &Gpu| gpu.call(|| driver::Graph::new(recording.work(), &gpu.context)).map(Mutex::new);
+        let graph = queue.context.gpu().map(build).transpose()?;
+        let name =
+            |work: Borrowed<'_>| if let Work::Launch { kernel, .. } = work { Some(kernel.entry.name) } else { None };
         let mut kernels: Vec<_> = recording.work().filter_map(name).collect();
         kernels.sort_unstable();
         kernels.dedup();

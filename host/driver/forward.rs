@@ -95,9 +95,10 @@ forward! {
     cuFuncSetAttribute(a: CUfunction, b: CUfunction_attribute, c: c_int);
     cuFuncSetCacheConfig(a: CUfunction, b: CUfunc_cache);
     cuFuncSetSharedMemConfig(a: CUfunction, b: CUsharedconfig);
-    cuGetErrorName(a: CUresult, b: *mut *const c_char);
     cuGetErrorString(a: CUresult, b: *mut *const c_char);
     cuGraphAddKernelNode(a: *mut CUgraphNode, b: CUgraph, c: *const CUgraphNode, d: usize, e: *const CUDA_KERNEL_NODE_PARAMS);
+    cuGraphAddMemcpyNode(a: *mut CUgraphNode, b: CUgraph, c: *const CUgraphNode, d: usize, e: *const CUDA_MEMCPY3D, f: CUcontext);
+    cuGraphAddMemsetNode(a: *mut CUgraphNode, b: CUgraph, c: *const CUgraphNode, d: usize, e: *const CUDA_MEMSET_NODE_PARAMS, f: CUcontext);
     cuGraphCreate(a: *mut CUgraph, b: c_uint);
     cuGraphDebugDotPrint(a: CUgraph, b: *const c_char, c: c_uint);
     cuGraphDestroy(a: CUgraph);
@@ -126,7 +127,7 @@ forward! {
     cuMemFree_v2(a: CUdeviceptr);
     cuMemGetInfo_v2(a: *mut usize, b: *mut usize);
     cuMemPrefetchAsync(a: CUdeviceptr, b: usize, c: CUdevice, d: CUstream);
-    cuMemcpy2DAsync_v2(a: *const CUDA_MEMCPY2D, b: CUstream);
+    cuMemcpy3DAsync_v2(a: *const CUDA_MEMCPY3D, b: CUstream);
     cuMemcpy2D_v2(a: *const CUDA_MEMCPY2D);
     cuMemcpyAtoH_v2(a: *mut c_void, b: CUarray, c: usize, d: usize);
     cuMemcpyDtoDAsync_v2(a: CUdeviceptr, b: CUdeviceptr, c: usize, d: CUstream);
@@ -151,11 +152,8 @@ forward! {
     cuOccupancyAvailableDynamicSMemPerBlock(a: *mut usize, b: CUfunction, c: c_int, d: c_int);
     cuOccupancyMaxActiveBlocksPerMultiprocessor(a: *mut c_int, b: CUfunction, c: c_int, d: usize);
     cuOccupancyMaxPotentialBlockSize(a: *mut c_int, b: *mut c_int, c: CUfunction, d: CUoccupancyB2DSize, e: usize, f: c_int);
-    cuStreamBeginCapture_v2(a: CUstream, b: CUstreamCaptureMode);
-    cuStreamCreate(a: *mut CUstream, b: c_uint);
     cuStreamCreateWithPriority(a: *mut CUstream, b: c_uint, c: c_int);
     cuStreamDestroy_v2(a: CUstream);
-    cuStreamEndCapture(a: CUstream, b: *mut CUgraph);
     cuStreamGetFlags(a: CUstream, b: *mut c_uint);
     cuStreamGetPriority(a: CUstream, b: *mut c_int);
     cuStreamQuery(a: CUstream);

@@ -1,6 +1,8 @@
 //! The one module that knows the CUDA driver: its errors, and the calls that cust lacks.
 
+mod copy;
 mod forward;
+mod graph;
 
 use std::error::Error as _;
 use std::ffi::{CStr, c_char, c_void};
@@ -11,8 +13,9 @@ use cust::function::Function;
 use cust::stream::Stream;
 use cust::sys::{self, CUresult};
 
+pub(crate) use self::copy::copy;
+pub(crate) use self::graph::Graph;
 use crate::Error;
-use crate::backend::{Place, Transfer};
 
 pub(crate) mod code {
     pub const OUT_OF_MEMORY: u32 = 2;
@@ -77,9 +80,11 @@ fn check(result: CUresult) -> Outcome {
 pub(crate) fn start() -> Result<usize, Error> {
     let absent = |reason: String| Err(Error::NoGpu { reason });
     if let Err(error) = &*forward::LIBRARY {
-        let (name, cause) = (forward::LIBRARY_NAME, error.source().map_or_else(|| error.to_string(), ToString::to_string));
+        let (name, cause) =
+            (forward::LIBRARY_NAME, error.source().map_or_else(|| error.to_string(), ToString::to_string));
         // The loader names the file at fault by its path if it found one, and else as it was asked.
-        return match !cfg!(target_os = "linux") || cause.starts_with(name) || cause.contains(&format!("library {name}")) {
+        return match !cfg!(target_os = "linux") || cause.starts_with(name) || cause.contains(&format!("library {name}"))
+        {
             true => absent(format!("the NVIDIA driver ({name}) is not installed")),
             false => Err(Error::Driver { code: code::UNKNOWN, message: format!("{name} does not load: {cause}") }),
         };
@@ -114,61 +119,19 @@ pub(crate) fn allow_dynamic_shared(function: &Function<'_>, bytes: usize) -> Out
 /// Compiles `ptx` again, to learn why the driver refused it.
 pub(crate) fn compile_log(ptx: &CStr) -> String {
     let mut log = vec![0u8; 16 << 10];
-    let mut options = [sys::CUjit_option::CU_JIT_ERROR_LOG_BUFFER, sys::CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+    let mut options =
+        [sys::CUjit_option::CU_JIT_ERROR_LOG_BUFFER, sys::CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
     let mut values = [log.as_mut_ptr().cast::<c_void>(), std::ptr::without_provenance_mut(log.len() - 1)];
     let mut module = null_mut();
     // SAFETY: each option has its value, and the log is as long as it is said to be.
     unsafe {
-        let loaded = sys::cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr());
+        let loaded =
+            sys::cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr());
         if check(loaded).is_ok() {
             sys::cuModuleUnload(module);
         }
     }
     CStr::from_bytes_until_nul(&log).map(|log| log.to_string_lossy().trim().to_owned()).unwrap_or_default()
-}
-
-/// Queues a copy.
-///
-/// # Safety
-/// Both places must be valid for the rows, and stay so until the stream has done the copy.
-pub(crate) unsafe fn copy(stream: &Stream, transfer: &Transfer) -> Outcome {
-    let (stream, Transfer { from, to, row_bytes, rows }) = (stream.as_inner(), *transfer);
-    let kind = |place: Place| match place.on_host {
-        true => sys::CUmemorytype::CU_MEMORYTYPE_HOST,
-        false => sys::CUmemorytype::CU_MEMORYTYPE_DEVICE,
-    };
-    // SAFETY: the caller's condition.
-    unsafe {
-        if rows > 1 && from.pitch.max(to.pitch) <= i32::MAX as usize {
-            let rectangle = sys::CUDA_MEMCPY2D {
-                srcXInBytes: 0,
-                srcY: 0,
-                srcMemoryType: kind(from),
-                srcHost: from.address as _,
-                srcDevice: from.address as _,
-                srcArray: null_mut(),
-                srcPitch: from.pitch,
-                dstXInBytes: 0,
-                dstY: 0,
-                dstMemoryType: kind(to),
-                dstHost: to.address as _,
-                dstDevice: to.address as _,
-                dstArray: null_mut(),
-                dstPitch: to.pitch,
-                WidthInBytes: row_bytes,
-                Height: rows,
-            };
-            return check(sys::cuMemcpy2DAsync_v2(&rectangle, stream));
-        }
-        (0..rows).try_for_each(|row| {
-            let (source, target) = (from.address + row * from.pitch, to.address + row * to.pitch);
-            check(match (from.on_host, to.on_host) {
-                (true, _) => sys::cuMemcpyHtoDAsync_v2(target as _, source as _, row_bytes, stream),
-                (_, true) => sys::cuMemcpyDtoHAsync_v2(target as _, source as _, row_bytes, stream),
-                _ => sys::cuMemcpyDtoDAsync_v2(target as _, source as _, row_bytes, stream),
-            })
-        })
-    }
 }
 
 /// Makes `stream` wait for `event`. cust's version consumes the event.
@@ -189,44 +152,4 @@ pub(crate) fn find_global(module: &cust::module::Module, name: &CStr) -> Outcome
         check(sys::cuModuleGetGlobal_v2(&mut address, &mut bytes, std::mem::transmute_copy(module), name.as_ptr()))?;
     }
     Ok((address as usize, bytes))
-}
-
-/// An instantiated CUDA graph. It must be dropped with its context current.
-pub(crate) struct Graph(sys::CUgraphExec);
-
-// SAFETY: a handle may be used from any thread. Graphs are not thread-safe, so it is not `Sync`.
-unsafe impl Send for Graph {}
-
-impl Graph {
-    /// Captures what `work` queues on the stream that it is given, without running it.
-    pub fn capture(work: impl FnOnce(&Stream) -> Outcome) -> Outcome<Self> {
-        let (mut raw_stream, mut graph, mut runnable) = (null_mut(), null_mut(), null_mut());
-        // SAFETY: a `Stream` is its handle and nothing else, and takes ownership of it. A private,
-        // non-blocking stream in thread-local mode leaves all other work undisturbed.
-        unsafe {
-            check(sys::cuStreamCreate(&mut raw_stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))?;
-            let stream = std::mem::transmute::<sys::CUstream, Stream>(raw_stream);
-            check(sys::cuStreamBeginCapture_v2(raw_stream, sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL))?;
-            let outcome = work(&stream).and(check(sys::cuStreamEndCapture(raw_stream, &mut graph)));
-            let outcome = outcome.and_then(|()| check(sys::cuGraphInstantiate_v2(&mut runnable, graph, null_mut(), null_mut(), 0)));
-            if !graph.is_null() {
-                sys::cuGraphDestroy(graph);
-            }
-            outcome.map(|()| Self(runnable))
-        }
-    }
-
-    /// # Safety
-    /// The memory and the modules that it uses must be alive until the stream has run it.
-    pub unsafe fn launch(&mut self, stream: &Stream) -> Outcome {
-        // SAFETY: the caller's condition.
-        check(unsafe { sys::cuGraphLaunch(self.0, stream.as_inner()) })
-    }
-}
-
-impl Drop for Graph {
-    fn drop(&mut self) {
-        // SAFETY: the handle is ours. The driver frees a running graph when it completes.
-        unsafe { sys::cuGraphExecDestroy(self.0) };
-    }
 }

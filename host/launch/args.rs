@@ -60,7 +60,12 @@ impl<'a> Packed<'a> {
     where
         'a: 'b,
     {
-        Packed { params: self.params, memory: self.memory.iter().map(|&(memory, writes)| (memory, writes)).collect(), lens: self.lens, count: self.count }
+        Packed {
+            params: self.params,
+            memory: self.memory.iter().map(|&(memory, writes)| (memory, writes)).collect(),
+            lens: self.lens,
+            count: self.count,
+        }
     }
 
     fn bytes_of<T: Copy>(&mut self, value: T) {

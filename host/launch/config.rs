@@ -99,10 +99,14 @@ impl Limits {
             for axis in 0..3 {
                 let (size, name, limit) = (sizes[axis], AXES[axis], limits[axis]);
                 if size == 0 || size > limit {
-                    return refuse(format!("the {what}'s {name} is {size}, and must be from 1 to the limit of {limit}"));
+                    return refuse(format!(
+                        "the {what}'s {name} is {size}, and must be from 1 to the limit of {limit}"
+                    ));
                 }
                 if size > 1 && axis >= entry.shape.axes {
-                    return refuse(format!("it does not use the {name} axis, so the {what}'s {name} must be 1, not {size}"));
+                    return refuse(format!(
+                        "it does not use the {name} axis, so the {what}'s {name} must be 1, not {size}"
+                    ));
                 }
             }
         }
@@ -112,7 +116,9 @@ impl Limits {
         }
         if launch.shared_bytes > self.shared_bytes {
             let (bytes, limit) = (launch.shared_bytes, self.shared_bytes);
-            return refuse(format!("a block asks for {bytes} bytes of dynamic shared memory, and the limit is {limit}"));
+            return refuse(format!(
+                "a block asks for {bytes} bytes of dynamic shared memory, and the limit is {limit}"
+            ));
         }
         Ok(())
     }

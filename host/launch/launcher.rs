@@ -94,14 +94,19 @@ impl Device {
     ///
     /// # Errors
     /// [`Error::InvalidInput`](crate::Error::InvalidInput) in a recording, and those of [`Device::load`].
-    pub fn set_constant<T: Pod, const N: usize, const ID: u64>(&self, ptx: Ptx, _array: &Constant<T, N, ID>, values: &[T; N]) -> Result<()> {
+    pub fn set_constant<T: Pod, const N: usize, const ID: u64>(
+        &self,
+        ptx: Ptx,
+        _array: &Constant<T, N, ID>,
+        values: &[T; N],
+    ) -> Result<()> {
         self.check_live("set a constant")?;
         let bytes = bytemuck::bytes_of(values);
         let gpu = match &self.context().backend {
             Backend::Cpu(cpu) => {
- cpu.set_constant(ID, bytes);
- return Ok(());
-}
+                cpu.set_constant(ID, bytes);
+                return Ok(());
+            }
             Backend::Gpu(gpu) => gpu,
         };
         if let Some(address) = gpu.find_constant(ptx, ID, bytes.len())? {
@@ -134,7 +139,9 @@ impl<K> Launcher<K> {
     pub fn resources(&self, launch: Launch) -> Result<Option<Resources>> {
         self.kernel.limits.check(&self.kernel.entry, &launch)?;
         let on_gpu = self.device.context().gpu().zip(self.kernel.on_gpu.as_ref());
-        on_gpu.map(|(gpu, kernel)| gpu.resources(kernel, launch.block().iter().product(), launch.shared_bytes())).transpose()
+        on_gpu
+            .map(|(gpu, kernel)| gpu.resources(kernel, launch.block().iter().product(), launch.shared_bytes()))
+            .transpose()
     }
 }
 

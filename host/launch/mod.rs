@@ -9,5 +9,5 @@ pub use self::args::{Arg, Args};
 pub(crate) use self::args::{Packed, Params};
 pub(crate) use self::config::Limits;
 pub use self::config::{Dim, Launch};
-pub use self::launcher::{Launcher, Loadable, Resources};
 pub(crate) use self::launcher::entry_of;
+pub use self::launcher::{Launcher, Loadable, Resources};

@@ -11,16 +11,18 @@ use crate::{Args, Error, Launch, Launcher, Pod, Result, View, ViewMut};
 
 /// A map is fastest with one packet for each thread, and a grid that covers the data.
 const MAP_THREADS: u32 = 256;
-const REDUCE_THREADS: u32 = 256;
+const REDUCE_THREADS: u32 = 512;
 /// Whole waves on an H100's 132 multiprocessors. It is the same on every device, so that sums are.
-const REDUCE_BLOCKS: usize = 132 * 24;
+const REDUCE_BLOCKS: usize = 132 * 4;
 
 impl<K> Launcher<K> {
     /// The extent of `shape`, or without one of the arrays, all of which must have that length.
     fn extent(&self, shape: Option<&[usize]>, packed: &Packed<'_>) -> Result<Extent> {
         let name = self.kernel.entry.name;
         let first = packed.lens.first().map(|(_, len)| std::slice::from_ref(len));
-        let shape = shape.or(first).ok_or_else(|| Error::InvalidInput(format!("`{name}` has no array to take a length from: use `run_over`")))?;
+        let shape = shape.or(first).ok_or_else(|| {
+            Error::InvalidInput(format!("`{name}` has no array to take a length from: use `run_over`"))
+        })?;
         let len = crate::solver::cells(shape)?;
         for &(position, found) in &packed.lens {
             require!(found == len, "`{name}` runs over {len} elements, but argument {position} has {found}");
@@ -55,7 +57,8 @@ impl<P, const RANK: usize> Launcher<Map<P, RANK>> {
             return Ok(());
         }
         packed.value(extent);
-        let launch = self.device.launch.unwrap_or_else(|| Launch::covering(extent.len.div_ceil(self.packet_len), MAP_THREADS));
+        let launch =
+            self.device.launch.unwrap_or_else(|| Launch::covering(extent.len.div_ceil(self.packet_len), MAP_THREADS));
         // SAFETY: the arrays have the extent's length, and the borrows keep written ones apart.
         unsafe { self.device.launch_packed(&self.kernel, launch, &packed) }
     }
@@ -92,7 +95,12 @@ impl<P, R: Pod, const RANK: usize> Launcher<Reduce<P, R, RANK>> {
     ///
     /// # Errors
     /// As for `run_over`, and if `result` has another length.
-    pub fn run_over_into<'a>(&self, shape: [usize; RANK], args: impl Args<'a, P>, result: impl Into<ViewMut<'a, R>>) -> Result<()> {
+    pub fn run_over_into<'a>(
+        &self,
+        shape: [usize; RANK],
+        args: impl Args<'a, P>,
+        result: impl Into<ViewMut<'a, R>>,
+    ) -> Result<()> {
         self.reduce_on_device(Some(&shape), Packed::of(args), result.into())
     }
 
@@ -112,7 +120,13 @@ impl<P, R: Pod, const RANK: usize> Launcher<Reduce<P, R, RANK>> {
         self.reduce(shape, packed, Workspace::get(&mut slot, &self.device)?, result.0)
     }
 
-    fn reduce(&self, shape: Option<&[usize]>, packed: Packed<'_>, workspace: &Workspace, result: View<'_, R>) -> Result<()> {
+    fn reduce(
+        &self,
+        shape: Option<&[usize]>,
+        packed: Packed<'_>,
+        workspace: &Workspace,
+        result: View<'_, R>,
+    ) -> Result<()> {
         let extent = self.extent(shape, &packed)?;
         let mut packed = packed.shortened();
         packed.value(extent);

@@ -109,7 +109,12 @@ impl Device {
         argmax, argmax_into -> usize, u64;
     }
 
-    fn extreme_into<'a, T: Number, R: Pod>(&self, kernel: Unary<T, R>, x: View<'a, T>, result: ViewMut<'a, R>) -> Result<()> {
+    fn extreme_into<'a, T: Number, R: Pod>(
+        &self,
+        kernel: Unary<T, R>,
+        x: View<'a, T>,
+        result: ViewMut<'a, R>,
+    ) -> Result<()> {
         require!(!x.is_empty(), "an empty array has no smallest or largest element");
         self.load(PTX, kernel)?.run_into((x,), result)
     }

@@ -59,7 +59,8 @@ pub fn norm<T: Float>(x: &[T]) -> f64 {
 
 fn position<T: Number>(x: &[T], wanted: Ordering) -> Option<usize> {
     let first_nan = x.iter().position(|x| x.partial_cmp(x).is_none());
-    first_nan.or_else(|| (0..x.len()).reduce(|best, i| if x[i].partial_cmp(&x[best]) == Some(wanted) { i } else { best }))
+    first_nan
+        .or_else(|| (0..x.len()).reduce(|best, i| if x[i].partial_cmp(&x[best]) == Some(wanted) { i } else { best }))
 }
 
 /// The index of the first NaN, or else of the first smallest element.

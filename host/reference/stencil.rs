@@ -32,7 +32,13 @@ pub fn heat<T: Float>(field: &[T], shape: &[usize], boundary: Boundary, r: T, st
 ///
 /// # Errors
 /// As for [`heat`], and if there is no term.
-pub fn weighted<T: Float>(field: &[T], shape: &[usize], boundary: Boundary, terms: &[([isize; 3], T)], steps: usize) -> Result<Vec<T>> {
+pub fn weighted<T: Float>(
+    field: &[T],
+    shape: &[usize],
+    boundary: Boundary,
+    terms: &[([isize; 3], T)],
+    steps: usize,
+) -> Result<Vec<T>> {
     require!(!terms.is_empty(), "a weighted sum needs at least one term");
     let offsets: Vec<Offset> = terms.iter().map(|term| term.0).collect();
     run(field, shape, boundary, &offsets, steps, |cells| {
@@ -66,8 +72,11 @@ fn run<T: Float>(
     let (mut now, mut next) = (field.to_vec(), field.to_vec());
     for _ in 0..if field.is_empty() { 0 } else { steps } {
         next.par_chunks_mut(cols).enumerate().with_min_len(4096usize.div_ceil(cols)).for_each(|(line, next)| {
-            let line_at = |offset: &Offset| Some(moved(line / rows, offset[0], sizes[0])? * rows + moved(line % rows, offset[1], rows)?);
-            let lines: Vec<Option<&[T]>> = offsets.iter().map(|offset| Some(&now[line_at(offset)? * cols..][..cols])).collect();
+            let line_at = |offset: &Offset| {
+                Some(moved(line / rows, offset[0], sizes[0])? * rows + moved(line % rows, offset[1], rows)?)
+            };
+            let lines: Vec<Option<&[T]>> =
+                offsets.iter().map(|offset| Some(&now[line_at(offset)? * cols..][..cols])).collect();
             let mut around = vec![T::zeroed(); offsets.len()];
             for (col, (next, &own)) in next.iter_mut().zip(&now[line * cols..]).enumerate() {
                 let mut lacks_any = false;

@@ -41,7 +41,11 @@ fn as_3d<T: Clone>(values: &[T], unit: T) -> [T; 3] {
 
 impl Layout {
     pub fn packed(shape: &[usize]) -> Result<Self> {
-        require!((1..=3).contains(&shape.len()), "a field has 1, 2 or 3 dimensions, and the shape {shape:?} has {}", shape.len());
+        require!(
+            (1..=3).contains(&shape.len()),
+            "a field has 1, 2 or 3 dimensions, and the shape {shape:?} has {}",
+            shape.len()
+        );
         cells(shape)?;
         let [slices, rows, cols] = as_3d(shape, 1);
         let sizes = std::array::from_fn(|axis| shape.get(axis).copied().unwrap_or(1));
@@ -85,7 +89,8 @@ impl Layout {
         );
         let [slices, rows, cols] = as_3d(region, 0..1);
         // Where the region takes all of each slice's rows, the rows are evenly spaced throughout.
-        let (count, rows_each) = if rows.len() == self.rows { (1, slices.len() * self.rows) } else { (slices.len(), rows.len()) };
+        let (count, rows_each) =
+            if rows.len() == self.rows { (1, slices.len() * self.rows) } else { (slices.len(), rows.len()) };
         Ok(Runs {
             start: slices.start * self.slice_len() + rows.start * self.pitch + cols.start,
             count: if rows_each == 0 || cols.is_empty() { 0 } else { count },

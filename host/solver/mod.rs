@@ -45,7 +45,12 @@ impl<T: Pod> Solver<T> {
     pub fn new(device: &Device, stencil: &Stencil<T>, shape: &[usize], boundary: Boundary) -> Result<Self> {
         let stepper = Stepper::new(device, stencil, Layout::padded::<T>(shape)?, boundary)?;
         let len = stepper.layout.stored_len();
-        Ok(Self { field: device.zeros(len)?, spare: device.zeros(len)?, fused_steps: stepper.best_fused_steps(), stepper })
+        Ok(Self {
+            field: device.zeros(len)?,
+            spare: device.zeros(len)?,
+            fused_steps: stepper.best_fused_steps(),
+            stepper,
+        })
     }
 
     /// The field's shape.
@@ -94,7 +99,12 @@ impl<T: Pod> Solver<T> {
     /// has another number of cells.
     pub fn write(&mut self, region: &[Range<usize>], values: &[T]) -> Result<()> {
         let (device, runs) = (&self.stepper.device, self.stepper.layout.runs(region)?);
-        require!(values.len() == runs.cells(), "the region {region:?} has {} cells, and {} values were given", runs.cells(), values.len());
+        require!(
+            values.len() == runs.cells(),
+            "the region {region:?} has {} cells, and {} values were given",
+            runs.cells(),
+            values.len()
+        );
         let copied = runs.iter().try_for_each(|(stored, rows, packed)| {
             // SAFETY: the wait below keeps `values` borrowed.
             unsafe { device.start_upload(&values[packed], rows, self.field.slice_mut(stored)?) }
@@ -126,6 +136,15 @@ impl<T: Pod> Solver<T> {
         self.write(&self.stepper.layout.whole(), values)
     }
 
+    /// Sets the whole field from a row-major array that is already on the device.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if it has another number of cells.
+    pub fn copy_from<'a>(&mut self, values: impl Into<View<'a, T>>) -> Result<()> {
+        let (values, (_, rows)) = (values.into(), self.stepper.layout.rows_of(0..self.stepper.layout.slices));
+        self.stepper.device.copy_rows(values, rows.packed(), self.field.slice_mut(..rows.span())?, rows)
+    }
+
     /// The whole field.
     ///
     /// # Errors
@@ -148,7 +167,7 @@ impl<T: Pod> Solver<T> {
         if rows.span() == rows.count * rows.len {
             return Ok(stored);
         }
-        self.stepper.device.pack_rows(stored, rows, self.spare.slice_mut(..rows.count * rows.len)?)?;
+        self.stepper.device.copy_rows(stored, rows, self.spare.slice_mut(..rows.count * rows.len)?, rows.packed())?;
         self.spare.slice(..rows.count * rows.len)
     }
 }
@@ -165,7 +184,10 @@ impl<T: Float> Solver<T> {
 
 impl<T: Pod> std::fmt::Debug for Solver<T> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Solver").field("shape", &self.shape()).field("device", &self.stepper.device).finish_non_exhaustive()
+        f.debug_struct("Solver")
+            .field("shape", &self.shape())
+            .field("device", &self.stepper.device)
+            .finish_non_exhaustive()
     }
 }
 

@@ -70,7 +70,8 @@ impl<T: Float> Stencil<T> {
     /// [`Error::InvalidInput`] for other dimensions.
     pub fn heat(dimensions: usize, r: T) -> Result<Self> {
         let rule = dimensions.checked_sub(1).and_then(|index| T::KERNELS.heat.into_iter().nth(index));
-        let rule = rule.ok_or_else(|| Error::InvalidInput(format!("a field has 1, 2 or 3 dimensions, not {dimensions}")))?;
+        let rule =
+            rule.ok_or_else(|| Error::InvalidInput(format!("a field has 1, 2 or 3 dimensions, not {dimensions}")))?;
         let largest = 0.5 / dimensions as f64;
         if !(T::zeroed()..=T::from_f64(largest)).contains(&r) {
             // Through its text, so that an f32 is reported as it was written.
@@ -86,12 +87,20 @@ impl<T: Float> Stencil<T> {
     /// [`Error::InvalidInput`] unless there is an odd number of weights, at most 129.
     pub fn filter(weights: &[T]) -> Result<Self> {
         let (len, most) = (weights.len(), 2 * MAX_RADIUS + 1);
-        require!(len % 2 == 1 && len <= most, "a filter has an odd number of weights, at most {most}, and this has {len}");
+        require!(
+            len % 2 == 1 && len <= most,
+            "a filter has an odd number of weights, at most {most}, and this has {len}"
+        );
         let mut taps = Taps { weights: [T::zeroed(); _], radius: len / 2 };
         taps.weights[..len].copy_from_slice(weights);
         let mut packed = Packed::default();
         packed.value(taps);
-        Ok(Self { ptx: PTX, kernels: Kernels::Filter(T::KERNELS.filter.entry()), params: packed.params, cell: PhantomData })
+        Ok(Self {
+            ptx: PTX,
+            kernels: Kernels::Filter(T::KERNELS.filter.entry()),
+            params: packed.params,
+            cell: PhantomData,
+        })
     }
 
     /// A weighted sum of a 2D cell and its four nearest neighbours.

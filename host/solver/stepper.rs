@@ -31,7 +31,11 @@ pub(crate) struct Stepper<T> {
 impl<T: Pod> Stepper<T> {
     pub fn new(device: &Device, stencil: &Stencil<T>, layout: Layout, boundary: Boundary) -> Result<Self> {
         let dimensions = stencil.dimensions();
-        require!(dimensions == layout.rank, "a {dimensions}D stencil cannot step a field of shape {:?}", layout.shape());
+        require!(
+            dimensions == layout.rank,
+            "a {dimensions}D stencil cannot step a field of shape {:?}",
+            layout.shape()
+        );
         Ok(Self { device: device.clone(), layout, stencil: stencil.clone(), boundary })
     }
 
@@ -57,7 +61,10 @@ impl<T: Pod> Stepper<T> {
             input.len(),
             output.len()
         );
-        assert!(slices.end <= self.layout.slices && (1..=self.max_fused_steps()).contains(&steps), "a pass must fit its kernel");
+        assert!(
+            slices.end <= self.layout.slices && (1..=self.max_fused_steps()).contains(&steps),
+            "a pass must fit its kernel"
+        );
         if len == 0 || slices.is_empty() {
             return Ok(());
         }
@@ -67,10 +74,23 @@ impl<T: Pod> Stepper<T> {
             Boundary::Periodic => Edge::Periodic,
         };
         let (first, end) = (slices.start, slices.end);
-        let mut pass = Pass { slices: self.layout.slices, rows, cols, pitch, first, end, chunk: 1, steps: steps as u32, edge };
+        let mut pass = Pass {
+            slices: self.layout.slices,
+            rows,
+            cols,
+            pitch,
+            first,
+            end,
+            chunk: 1,
+            prefetch: std::env::var("PF").map_or(4, |p| p.parse().unwrap()),
+            steps: steps as u32,
+            edge,
+        };
         let load = |entry| self.device.context().load(self.stencil.ptx, entry);
         let (kernel, launch) = match self.stencil.kernels {
-            Kernels::Filter(entry) => (load(entry)?, Launch::of_blocks(cols.div_ceil(filter::TILE), filter::THREADS as u32)),
+            Kernels::Filter(entry) => {
+                (load(entry)?, Launch::of_blocks(cols.div_ceil(filter::TILE), filter::THREADS as u32))
+            }
             Kernels::Rule(rule) if steps == 1 => {
                 (load(rule.step)?, Launch::covering(step_threads(&pass, rule.tuning.step_width), STEP_THREADS))
             }
@@ -93,7 +113,9 @@ impl<T: Pod> Stepper<T> {
 /// The slices per block that finish soonest, on a device that runs `slots` blocks at once.
 fn best_chunk(tuning: &Tuning, pass: &Pass, slots: usize) -> usize {
     let (len, tiles) = (pass.end - pass.first, tuning.tiles_per_chunk(pass));
-    if let Some(waves) = std::env::var("WAVES").ok().and_then(|w| w.parse::<f64>().ok()) { return len.div_ceil(((waves * slots as f64) as usize / tiles).max(1)); }
+    if let Some(waves) = std::env::var("WAVES").ok().and_then(|w| w.parse::<f64>().ok()) {
+        return len.div_ceil(((waves * slots as f64) as usize / tiles).max(1));
+    }
     let chunk_for = |waves: usize| len.div_ceil((waves * slots / tiles).max(1)).max(tuning.depth).min(MAX_CHUNK);
     let turns = |&chunk: &usize| (len.div_ceil(chunk) * tiles).div_ceil(slots) * (chunk + 2 * tuning.depth);
     (1..=MAX_WAVES).map(chunk_for).min_by_key(turns).unwrap_or(1)

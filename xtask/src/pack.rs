@@ -1,1 +1,3 @@
-pub fn pack() -> anyhow::Result<()> { Ok(()) }
+pub fn pack() -> anyhow::Result<()> {
+    Ok(())
+}

@@ -85,7 +85,13 @@ impl Term {
         let (negative, bits) = (value.is_sign_negative(), value.to_bits());
         let (exponent, fraction) = ((bits >> 52) as u32 & 0x7ff, bits & ((1 << 52) - 1));
         if exponent == 0x7ff {
-            return Self::NonFinite(if fraction != 0 { NAN } else if negative { NEG_INFINITY } else { INFINITY });
+            return Self::NonFinite(if fraction != 0 {
+                NAN
+            } else if negative {
+                NEG_INFINITY
+            } else {
+                INFINITY
+            });
         }
         let (significand, place) = if exponent == 0 { (fraction, 0) } else { (fraction | 1 << 52, exponent - 1) };
         let (low, high) = (significand << (place % 32), significand >> 32 >> (32 - place % 32));

@@ -16,9 +16,8 @@ const SIDE: usize = HEAT_TILE + 2;
 pub unsafe fn heat_tiled(plate: &[Real], next: *mut Real, rows: usize, cols: usize, r: Real) {
     let tile = shared_array![Real; SIDE * SIDE];
     let (x, y) = (thread::thread_idx_x() as usize, thread::thread_idx_y() as usize);
-    let tiles = |block: u32, blocks: u32, len: usize| {
-        (block as usize * HEAT_TILE..len).step_by(blocks as usize * HEAT_TILE)
-    };
+    let tiles =
+        |block: u32, blocks: u32, len: usize| (block as usize * HEAT_TILE..len).step_by(blocks as usize * HEAT_TILE);
     for top in tiles(thread::block_idx_y(), thread::grid_dim_y(), rows) {
         for left in tiles(thread::block_idx_x(), thread::grid_dim_x(), cols) {
             for slot in (y * HEAT_TILE + x..SIDE * SIDE).step_by(HEAT_TILE * HEAT_TILE) {

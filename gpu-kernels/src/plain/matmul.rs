@@ -8,7 +8,14 @@ use super::{Real, stride_x, stride_y};
 /// # Safety
 /// `a`, `b` and `c` must hold `m * k`, `k * n` and `m * n` elements.
 #[kernel]
-pub unsafe fn matmul_plain([m, n, k]: [usize; 3], alpha: Real, a: *const Real, b: *const Real, beta: Real, c: *mut Real) {
+pub unsafe fn matmul_plain(
+    [m, n, k]: [usize; 3],
+    alpha: Real,
+    a: *const Real,
+    b: *const Real,
+    beta: Real,
+    c: *mut Real,
+) {
     for row in stride_y(m) {
         for col in stride_x(n) {
             // SAFETY: the indices are in bounds, and this thread alone has its element of `c`.

@@ -12,7 +12,14 @@ const SIDE: usize = MATMUL_TILE;
 /// # Safety
 /// As for `matmul_plain`, and blocks must be 32 by 32.
 #[kernel]
-pub unsafe fn matmul_tiled([m, n, k]: [usize; 3], alpha: Real, a: *const Real, b: *const Real, beta: Real, c: *mut Real) {
+pub unsafe fn matmul_tiled(
+    [m, n, k]: [usize; 3],
+    alpha: Real,
+    a: *const Real,
+    b: *const Real,
+    beta: Real,
+    c: *mut Real,
+) {
     let a_tile = shared_array![Real; SIDE * SIDE];
     let b_tile = shared_array![Real; SIDE * SIDE];
     let (x, y) = (thread::thread_idx_x() as usize, thread::thread_idx_y() as usize);

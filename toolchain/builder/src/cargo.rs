@@ -47,6 +47,9 @@ pub(crate) fn compile(
     manifest: &Path,
     target_dir: &Path,
 ) -> Result<Compiled, CudaBuilderError> {
+    // Held until the PTX has been read, since another build may write a file of the same name.
+    let lock = fs::create_dir_all(target_dir).and_then(|()| fs::File::create(target_dir.join("builder.lock")));
+    let _lock = lock.and_then(|file| file.lock().map(|()| file)).map_err(on_file(target_dir))?;
     let cargo = env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
     let arch = format!("-Ctarget-cpu=sm_{}", settings.arch as u32);
     let mut command = Command::new(&cargo);

@@ -79,7 +79,7 @@ impl CudaBuilder {
         self
     }
 
-    /// Keeps intermediate files in this folder, and not under `$OUT_DIR`.
+    /// Keeps intermediate files in this folder, and not in `nvptx` under cargo's `target`.
     pub fn target_dir(mut self, folder: impl AsRef<Path>) -> Self {
         self.target_dir = Some(folder.as_ref().to_owned());
         self
@@ -105,7 +105,7 @@ impl CudaBuilder {
         let toolchain = toolchain::Toolchain::find()?;
         let target_dir = match (&self.target_dir, &out_dir) {
             (Some(folder), _) => folder.clone(),
-            (None, Some(out_dir)) => out_dir.join("nvptx"),
+            (None, Some(out_dir)) => outer_target_dir(out_dir).join("nvptx"),
             (None, None) => self.crate_folder.join("target"),
         };
         let compiled = cargo::compile(&self, &toolchain, &manifest, &target_dir)?;
@@ -119,4 +119,10 @@ impl CudaBuilder {
         written.map_err(error::on_file(&file))?;
         Ok(file)
     }
+}
+
+/// Cargo tags its target folder. Sharing it lets every profile and crate reuse one build of `core`.
+fn outer_target_dir(out_dir: &Path) -> &Path {
+    let is_target_dir = |folder: &&Path| folder.join("CACHEDIR.TAG").is_file();
+    out_dir.ancestors().take(7).find(is_target_dir).unwrap_or(out_dir)
 }

@@ -14,7 +14,10 @@ use crate::{Fault, FaultKind, Grid, Site, coordinates};
 enum State {
     /// Can run, and will be given this reply.
     Ready(u32),
-    AtBarrier { vote: bool, site: Site },
+    AtBarrier {
+        vote: bool,
+        site: Site,
+    },
     InWarp(*const Exchange),
     Exited,
 }
@@ -209,9 +212,8 @@ impl<'a> Block<'a> {
     /// A thread that `exchange`, at which thread `rank` is stuck, waits for in vain.
     fn missing_lane(&self, rank: usize, exchange: &Exchange) -> usize {
         let mut named = lanes(exchange.mask).map(|lane| rank - rank % LANES + lane);
-        let is_elsewhere = |thread: &Thread| {
-            thread.fiber.is_some() && !thread.exchange().is_some_and(|other| other.meets(exchange))
-        };
+        let is_elsewhere =
+            |thread: &Thread| thread.fiber.is_some() && !thread.exchange().is_some_and(|other| other.meets(exchange));
         named.find(|&other| self.threads.get(other).is_some_and(is_elsewhere)).unwrap_or(rank)
     }
 

@@ -20,7 +20,10 @@ pub(crate) enum Stop {
     Exited,
     /// It is waiting in a loop for another thread, and can go on at any time.
     Spinning,
-    Barrier { vote: bool, site: Site },
+    Barrier {
+        vote: bool,
+        site: Site,
+    },
     /// The exchange lives on the thread's stack until it resumes.
     Warp(*const Exchange),
     Failed(Box<Finding>),
@@ -50,9 +53,8 @@ impl Fiber {
         catch_panic_messages();
         let spare = SPARE_STACKS.lock().unwrap_or_else(PoisonError::into_inner).pop();
         let stack = spare.map_or_else(|| DefaultStack::new(STACK_BYTES), |spare| Ok(spare.0));
-        let stack = stack.map_err(|error| {
-            Finding::new(FaultKind::Resources, format!("no room for a thread's stack: {error}"))
-        })?;
+        let stack = stack
+            .map_err(|error| Finding::new(FaultKind::Resources, format!("no room for a thread's stack: {error}")))?;
         let range = stack.limit().get()..stack.base().get();
         let (entry, params) = (grid.entry, grid.params);
         let coroutine = Coroutine::with_stack(stack, move |suspender: &Suspender, _| {

@@ -176,9 +176,7 @@ pub fn access(kind: AccessKind, origin: usize, address: usize, bytes: usize) {
 pub fn escape(address: usize) {
     #[cold]
     fn note(address: usize) {
-        with_surroundings(|block| {
-            Ok(block.checker.as_mut().map(|checker| checker.escape(&block.shared, address)))
-        });
+        with_surroundings(|block| Ok(block.checker.as_mut().map(|checker| checker.escape(&block.shared, address))));
     }
     if CHECKING.get() {
         note(address);

@@ -25,10 +25,8 @@ pub fn expand(options: Options, mut function: ItemFn) -> Result<Tokens> {
     let mut on_host = function.clone();
     trace::rewrite(&mut function, trace::Target::Gpu);
     trace::rewrite(&mut on_host, trace::Target::Cpu);
-    let (gpu_entry, cpu_entry) = (
-        gpu_entry(&name, &function, &params, &shape),
-        cpu_entry(&name, &on_host, &params, &shape),
-    );
+    let (gpu_entry, cpu_entry) =
+        (gpu_entry(&name, &function, &params, &shape), cpu_entry(&name, &on_host, &params, &shape));
     let markers = markers(&params);
     Ok(quote! {
         #[cfg(target_os = "cuda")]

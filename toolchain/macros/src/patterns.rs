@@ -206,7 +206,7 @@ pub fn stencil(options: Options, function: ItemFn) -> Result<Tokens> {
         ["step", "fused", "fused_insulated"].map(|role| format_ident!("{}_{role}", pattern.name));
     let mut kernels = pattern.kernel(
         &step,
-        quote!(),
+        quote!(max_threads = 256),
         rest.clone(),
         quote!(#private::step::<#neighbours, { #tuning.step_width }>(#arguments)),
     );

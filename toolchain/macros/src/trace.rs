@@ -12,8 +12,8 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    BinOp, Block, Expr, FnArg, Ident, Item, ItemFn, Local, Macro, Pat, PatIdent, Result,
-    StaticMutability, Stmt, Token, Type, UnOp, parse_quote, parse_quote_spanned,
+    BinOp, Block, Expr, FnArg, Ident, Item, ItemFn, Local, Macro, Pat, PatIdent, Result, StaticMutability, Stmt, Token,
+    Type, UnOp, parse_quote, parse_quote_spanned,
 };
 
 use crate::options::Options;
@@ -21,10 +21,8 @@ use crate::params::unwrapped;
 use crate::{address_space, std_path};
 
 /// Methods that turn a pointer into another pointer to the same array.
-const DERIVING: [&str; 9] = [
-    "add", "sub", "offset", "wrapping_add", "wrapping_sub", "wrapping_offset", "cast", "cast_mut",
-    "cast_const",
-];
+const DERIVING: [&str; 9] =
+    ["add", "sub", "offset", "wrapping_add", "wrapping_sub", "wrapping_offset", "cast", "cast_mut", "cast_const"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Target {
@@ -94,9 +92,7 @@ fn derived_from(expr: &mut Expr) -> Option<&mut Expr> {
         Expr::Paren(paren) => Some(&mut paren.expr),
         Expr::Group(group) => Some(&mut group.expr),
         Expr::Cast(cast) if is_thin_pointer(&cast.ty) => Some(&mut cast.expr),
-        Expr::MethodCall(call) if DERIVING.iter().any(|name| call.method == name) => {
-            Some(&mut call.receiver)
-        }
+        Expr::MethodCall(call) if DERIVING.iter().any(|name| call.method == name) => Some(&mut call.receiver),
         Expr::Unsafe(block) => match &mut block.block.stmts[..] {
             [Stmt::Expr(inner, None)] => Some(inner),
             _ => None,

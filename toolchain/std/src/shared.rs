@@ -27,8 +27,12 @@ macro_rules! shared_array {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __site_id {
-    () => { $crate::__site_id!(::core::line!(), ::core::column!()) };
-    ($name:ident) => { $crate::__site_id!(::core::line!(), ::core::stringify!($name)) };
+    () => {
+        $crate::__site_id!(::core::line!(), ::core::column!())
+    };
+    ($name:ident) => {
+        $crate::__site_id!(::core::line!(), ::core::stringify!($name))
+    };
     ($line:expr, $detail:expr) => {
         $crate::__private::site_id(::core::concat!(::core::module_path!(), ":", $line, ":", $detail))
     };

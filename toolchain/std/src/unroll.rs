@@ -15,7 +15,10 @@ macro_rules! unroll {
     ($count:expr, |$index:pat_param| $body:expr $(,)?) => {{
         const { ::core::assert!($count <= 64, "`unroll!` takes at most 64 turns") };
         #[allow(unused_mut)]
-        let mut turn = ::core::convert::identity(#[inline(always)] |$index: usize| -> () { $body });
+        let mut turn = ::core::convert::identity(
+            #[inline(always)]
+            |$index: usize| -> () { $body },
+        );
         $crate::__turns!($count, turn);
     }};
 }

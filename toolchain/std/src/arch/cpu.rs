@@ -3,8 +3,8 @@
 use core::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 pub use gridstride_cpu::thread::{
-    ballot, block_dim, block_idx, fence as block_fence, fence as device_fence, fence as system_fence,
-    grid_dim, thread_idx, warp_barrier,
+    ballot, block_dim, block_idx, fence as block_fence, fence as device_fence, fence as system_fence, grid_dim,
+    thread_idx, warp_barrier,
 };
 use gridstride_cpu::{AccessKind, thread};
 
@@ -18,6 +18,8 @@ pub fn barrier() {
 }
 
 pub use thread::barrier as barrier_count;
+
+pub use core::convert::identity as opaque;
 
 pub fn sleep(_nanoseconds: u32) {
     thread::spin();
@@ -79,6 +81,9 @@ pub unsafe fn store<T: Copy, const W: usize, const PACKET: bool>(array: *mut T, 
     // SAFETY: the caller's condition.
     unsafe { *entry::write(array, packet) = values };
 }
+
+#[inline(always)]
+pub unsafe fn prefetch<T>(_element: *const T) {}
 
 #[derive(Clone, Copy)]
 pub struct SharedAddress {

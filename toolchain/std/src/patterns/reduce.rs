@@ -30,7 +30,12 @@ pub trait Reducer<Item> {
 
     /// Takes in `N` neighbouring items.
     #[inline(always)]
-    fn fold_packet<const N: usize>(&self, mut total: Self::Accumulator, first: usize, items: &mut [Item; N]) -> Self::Accumulator {
+    fn fold_packet<const N: usize>(
+        &self,
+        mut total: Self::Accumulator,
+        first: usize,
+        items: &mut [Item; N],
+    ) -> Self::Accumulator {
         unroll!(N, |i| total = self.fold(total, first + i, &mut items[i]));
         total
     }
@@ -64,7 +69,11 @@ pub unsafe fn reduce_in_block<const W: usize, O: Operands, R: Reducer<O::Item>>(
     // SAFETY: the caller's condition.
     unsafe {
         walk::<W, REDUCE_DEPTH, O>(len, operands, blocks, &mut folding);
-        block::reduce(folding.1, #[inline(always)] |a, b| reducer.combine(a, b))
+        block::reduce(
+            folding.1,
+            #[inline(always)]
+            |a, b| reducer.combine(a, b),
+        )
     }
 }
 
@@ -127,7 +136,11 @@ pub unsafe fn reduce<const W: usize, O: Operands, R: Reducer<O::Item>>(
         for block in block::stride(blocks) {
             total = reducer.combine(total, global::read(partials, block));
         }
-        block::reduce(total, #[inline(always)] |a, b| reducer.combine(a, b))
+        block::reduce(
+            total,
+            #[inline(always)]
+            |a, b| reducer.combine(a, b),
+        )
     }
 }
 

@@ -79,7 +79,10 @@ accesses!(load_const store_const, "const", u32, reg32, pure nomem);
 fn pieces<T, const W: usize, const PACKET: bool>(mut access: impl FnMut(usize, usize)) {
     let bytes = const { access_bytes::<T, W, PACKET>() };
     if const { size_of::<[T; W]>() <= 64 * access_bytes::<T, W, PACKET>() } {
-        crate::unroll!(unrolled(size_of::<[T; W]>() / access_bytes::<T, W, PACKET>()), |piece| access(piece * bytes, bytes));
+        crate::unroll!(unrolled(size_of::<[T; W]>() / access_bytes::<T, W, PACKET>()), |piece| access(
+            piece * bytes,
+            bytes
+        ));
     } else {
         (0..size_of::<[T; W]>()).step_by(bytes).for_each(|offset| access(offset, bytes));
     }
@@ -94,7 +97,10 @@ const fn unrolled(pieces: usize) -> usize {
 unsafe fn gather<T, const W: usize, const PACKET: bool>(load: impl Fn(usize, *mut u8, usize)) -> [T; W] {
     let mut values = MaybeUninit::<[T; W]>::uninit();
     let start = values.as_mut_ptr().cast::<u8>();
-    pieces::<T, W, PACKET>(#[inline(always)] |offset, bytes| load(offset, start.wrapping_add(offset), bytes));
+    pieces::<T, W, PACKET>(
+        #[inline(always)]
+        |offset, bytes| load(offset, start.wrapping_add(offset), bytes),
+    );
     // SAFETY: the pieces cover the value.
     unsafe { values.assume_init() }
 }
@@ -104,17 +110,32 @@ unsafe fn gather<T, const W: usize, const PACKET: bool>(load: impl Fn(usize, *mu
 pub unsafe fn load<T: Copy, const W: usize, const PACKET: bool>(array: *const T, index: usize) -> [T; W] {
     let address = array.wrapping_add(index).expose_provenance() as u64;
     // SAFETY: the caller's condition.
-    unsafe { gather::<T, W, PACKET>(#[inline(always)] |offset, to, bytes| load_global::<T>(address + offset as u64, to, bytes)) }
+    unsafe {
+        gather::<T, W, PACKET>(
+            #[inline(always)]
+            |offset, to, bytes| load_global::<T>(address + offset as u64, to, bytes),
+        )
+    }
 }
 
 #[inline(always)]
 pub unsafe fn store<T: Copy, const W: usize, const PACKET: bool>(array: *mut T, index: usize, values: [T; W]) {
     let address = array.wrapping_add(index).expose_provenance() as u64;
     let from = values.as_ptr().cast::<u8>();
-    pieces::<T, W, PACKET>(#[inline(always)] |offset, bytes| {
-        // SAFETY: the caller's condition.
-        unsafe { store_global::<T>(address + offset as u64, from.add(offset), bytes) }
-    });
+    pieces::<T, W, PACKET>(
+        #[inline(always)]
+        |offset, bytes| {
+            // SAFETY: the caller's condition.
+            unsafe { store_global::<T>(address + offset as u64, from.add(offset), bytes) }
+        },
+    );
+}
+
+/// Starts to bring an element into the L2 cache, and takes no register to hold it.
+#[inline(always)]
+pub unsafe fn prefetch<T>(element: *const T) {
+    // SAFETY: the caller's condition is that the element exists.
+    unsafe { asm!("prefetch.global.L2 [{}];", in(reg64) element, options(readonly)) };
 }
 
 /// An address in the block's shared window.
@@ -158,7 +179,9 @@ impl SharedAddress {
     pub fn pointer(self) -> *mut u8 {
         let pointer;
         // SAFETY: it only converts an address.
-        unsafe { asm!("cvta.shared.u64 {}, {};", out(reg64) pointer, in(reg64) u64::from(self.0), options(pure, nomem)) };
+        unsafe {
+            asm!("cvta.shared.u64 {}, {};", out(reg64) pointer, in(reg64) u64::from(self.0), options(pure, nomem))
+        };
         pointer
     }
 
@@ -170,16 +193,24 @@ impl SharedAddress {
     #[inline(always)]
     pub unsafe fn load<T: Copy, const W: usize, const PACKET: bool>(self, index: usize) -> [T; W] {
         // SAFETY: the caller's condition.
-        unsafe { gather::<T, W, PACKET>(#[inline(always)] |offset, to, bytes| load_shared::<T>(self.at::<T>(index, offset), to, bytes)) }
+        unsafe {
+            gather::<T, W, PACKET>(
+                #[inline(always)]
+                |offset, to, bytes| load_shared::<T>(self.at::<T>(index, offset), to, bytes),
+            )
+        }
     }
 
     #[inline(always)]
     pub unsafe fn store<T: Copy, const W: usize, const PACKET: bool>(self, index: usize, values: [T; W]) {
         let from = values.as_ptr().cast::<u8>();
-        pieces::<T, W, PACKET>(#[inline(always)] |offset, bytes| {
-            // SAFETY: the caller's condition.
-            unsafe { store_shared::<T>(self.at::<T>(index, offset), from.add(offset), bytes) }
-        });
+        pieces::<T, W, PACKET>(
+            #[inline(always)]
+            |offset, bytes| {
+                // SAFETY: the caller's condition.
+                unsafe { store_shared::<T>(self.at::<T>(index, offset), from.add(offset), bytes) }
+            },
+        );
     }
 
     #[inline(always)]
@@ -207,6 +238,9 @@ pub fn load_constant<T: crate::Pod, const N: usize, const ID: u64>(index: usize)
             options(pure, nomem),
         );
         let address = start + (index * size_of::<T>()) as u32;
-        gather::<T, 1, false>(#[inline(always)] |offset, to, bytes| load_const::<T>(address + offset as u32, to, bytes))[0]
+        gather::<T, 1, false>(
+            #[inline(always)]
+            |offset, to, bytes| load_const::<T>(address + offset as u32, to, bytes),
+        )[0]
     }
 }

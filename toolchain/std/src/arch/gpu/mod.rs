@@ -85,6 +85,15 @@ pub fn sleep(nanoseconds: u32) {
     unsafe { asm!("nanosleep.u32 {};", in(reg32) nanoseconds) };
 }
 
+/// `index`, worked out here and now, with its origin hidden from the optimiser.
+#[inline(always)]
+pub fn opaque(index: usize) -> usize {
+    let copy;
+    // SAFETY: it copies a register.
+    unsafe { asm!("mov.b64 {}, {};", out(reg64) copy, in(reg64) index, options(nomem)) };
+    copy
+}
+
 /// The hardware moves 32 bits at a time.
 #[inline(always)]
 pub unsafe fn shuffle<T: Copy>(shuffle: Shuffle, mask: u32, mut value: T, operand: u32, width: u32) -> T {

@@ -43,6 +43,7 @@ pub fn print(text: &str) {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn memcmp(left: *const u8, right: *const u8, bytes: usize) -> i32 {
     // SAFETY: both hold `bytes` bytes. The reads are volatile so that LLVM makes no `memcmp` of them.
-    let difference = |i: usize| unsafe { i32::from(left.add(i).read_volatile()) - i32::from(right.add(i).read_volatile()) };
+    let difference =
+        |i: usize| unsafe { i32::from(left.add(i).read_volatile()) - i32::from(right.add(i).read_volatile()) };
     (0..bytes).map(difference).find(|&difference| difference != 0).unwrap_or(0)
 }

@@ -27,14 +27,12 @@ pub(super) unsafe fn run<N: Neighbours, const W: usize, const INSULATED: bool>(
         // SAFETY: the caller's condition. The whole warp takes the same branch, and each column has
         // one owner.
         unsafe {
-            patch.cells[0] = columns.load(input, 0, pass.cols);
+            patch.cells[0] = columns.load(input, columns.first, pass.cols);
             patch = match tile.is_inside {
                 true => take_steps(patch, pass.steps, None, rule),
                 false => take_steps(patch, pass.steps, Some(edges), rule),
             };
-            if tile.own_cols.contains(&col) {
-                columns.store(output, 0, pass.cols, patch.cells[0]);
-            }
+            columns.store_if(tile.own_cols.contains(&col), output, columns.first, patch.cells[0]);
         }
     }
 }

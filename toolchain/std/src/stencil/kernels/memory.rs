@@ -2,7 +2,8 @@
 //!
 //! Loads wrap around at every boundary. Where the field is not periodic, no rule reads what wrapped.
 
-use super::pass::{Pass, next, wrap};
+use super::pass::{Pass, wrap};
+use crate::arch::opaque;
 use crate::{Pod, global, unroll};
 
 /// Whether every row of both fields starts on a packet's boundary.
@@ -14,10 +15,15 @@ pub(super) fn rows_are_aligned<T, const W: usize>(input: *const T, output: *mut 
 }
 
 /// `W` neighbouring columns.
+///
+/// Indices are made opaque. Otherwise LLVM works out each cell's address ahead of a sweep's loop, and
+/// those addresses take the registers that the cells need.
 #[derive(Clone, Copy)]
 pub(super) struct Columns<const W: usize> {
     /// The first of them, wrapped into the field.
     pub first: usize,
+    /// How many of them come before the row's end.
+    pub inside: u32,
     /// Whether they can move as one packet.
     pub whole: bool,
 }
@@ -26,41 +32,53 @@ impl<const W: usize> Columns<W> {
     #[inline(always)]
     pub fn new(first: isize, cols: usize, rows_are_aligned: bool) -> Self {
         let first = wrap(first, cols);
-        Self { first, whole: rows_are_aligned & first.is_multiple_of(W) & (first + W <= cols) }
+        let inside = opaque((cols - first).min(W)) as u32;
+        Self { first, inside, whole: rows_are_aligned & first.is_multiple_of(W) & (inside == W as u32) }
     }
 
     /// # Safety
-    /// `row` must be the index at which a row of `cols` cells starts.
+    /// `at` must be the index of the first of these columns in a row of `cols` cells.
     #[inline(always)]
-    pub unsafe fn load<T: Pod>(self, field: *const T, row: usize, cols: usize) -> [T; W] {
-        // SAFETY: every column is below `cols`, and a whole packet is aligned.
+    pub unsafe fn load<T: Pod>(self, field: *const T, at: usize, cols: usize) -> [T; W] {
+        let mut at = opaque(at);
+        // SAFETY: every index stays in the row, and a whole packet is aligned.
         unsafe {
             if self.whole {
-                return global::read_packet(field, row + self.first);
+                return global::read_packet(field, at);
             }
-            let (mut cells, mut col) = ([T::zeroed(); W], self.first);
+            let (mut cells, end) = ([T::zeroed(); W], opaque(at + self.inside as usize));
             unroll!(W, |i| {
-                cells[i] = global::read(field, row + col);
-                col = next(col, cols);
+                if i > 0 && at == end {
+                    at -= cols;
+                }
+                cells[i] = global::read(field, at);
+                at += 1;
             });
             cells
         }
     }
 
-    /// Writes the columns that come before the row's end.
+    /// If `wanted`, writes the columns that come before the row's end.
     ///
     /// # Safety
-    /// As for `load`, and no other thread may write these cells.
+    /// If so, as for `load`, and no other thread may write these cells.
     #[inline(always)]
-    pub unsafe fn store<T: Pod>(self, field: *mut T, row: usize, cols: usize, cells: [T; W]) {
+    pub unsafe fn store_if<T: Pod>(self, wanted: bool, field: *mut T, at: usize, cells: [T; W]) {
+        // With the address ready, the store is predicated, and needs no branch.
+        let first = opaque_pointer(field.wrapping_add(at));
         // SAFETY: as in `load`.
         unsafe {
-            if self.whole {
-                return global::write_packet(field, row + self.first, cells);
+            if wanted & self.whole {
+                global::write_packet(first, 0, cells);
             }
-            unroll!(W, |i| if self.first + i < cols {
-                global::write(field, row + self.first + i, cells[i]);
+            unroll!(W, |i| if wanted & !self.whole & ((i as u32) < self.inside) {
+                global::write(first, i, cells[i]);
             });
         }
     }
+}
+
+#[inline(always)]
+pub(super) fn opaque_pointer<T>(pointer: *const T) -> *mut T {
+    core::ptr::with_exposed_provenance_mut(opaque(pointer.expose_provenance()))
 }

@@ -30,6 +30,8 @@ pub struct Pass {
     pub end: usize,
     /// How many slices a block of a fused kernel writes in one sweep, below 2³⁰.
     pub chunk: usize,
+    /// How many slices ahead a fused kernel asks the cache for.
+    pub prefetch: usize,
     /// How many steps to take.
     pub steps: u32,
     /// The boundary.
@@ -53,11 +55,6 @@ impl Ends {
     pub fn touch(self, offset: i32, count: usize) -> bool {
         let within = |end: i32| (end.wrapping_sub(offset) as u32) < count as u32;
         within(self.first) | within(self.last)
-    }
-
-    #[inline(always)]
-    pub fn from(self, offset: i32) -> Self {
-        Self { first: self.first.wrapping_sub(offset), last: self.last.wrapping_sub(offset) }
     }
 }
 

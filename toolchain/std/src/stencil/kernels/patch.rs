@@ -54,7 +54,7 @@ pub(super) struct Edges {
     pub slices: Ends,
     pub rows: Ends,
     pub cols: Ends,
-    insulated: bool,
+    pub insulated: bool,
     /// The cells that keep their values, a bit for each.
     held: u32,
 }
@@ -62,9 +62,13 @@ pub(super) struct Edges {
 impl Edges {
     /// The edges of a patch of `R` rows of `W` cells, given the ends along each axis.
     #[inline(always)]
-    pub fn new<N: Neighbours, const W: usize, const R: usize>([slices, rows, cols]: [Ends; 3], insulated: bool) -> Self {
+    pub fn new<N: Neighbours, const W: usize, const R: usize>(
+        [slices, rows, cols]: [Ends; 3],
+        insulated: bool,
+    ) -> Self {
         const { assert!(W * R <= 32) };
-        let (slices, rows) = (if N::RANK > 1 { slices } else { Ends::NONE }, if N::RANK > 2 { rows } else { Ends::NONE });
+        let (slices, rows) =
+            (if N::RANK > 1 { slices } else { Ends::NONE }, if N::RANK > 2 { rows } else { Ends::NONE });
         let mut held = 0;
         unroll!(R * W, |cell| {
             let is_outermost = rows.touch((cell / W) as i32, 1) | cols.touch((cell % W) as i32, 1);
@@ -75,10 +79,9 @@ impl Edges {
 
     /// The edges of the same patch in another slice. If it is `frozen`, no cell changes.
     #[inline(always)]
-    pub fn in_slice(self, slice: i32, frozen: bool) -> Self {
-        let slices = self.slices.from(slice);
-        let held = if frozen | !self.insulated & slices.touch(0, 1) { u32::MAX } else { self.held };
-        Self { slices, held, ..self }
+    pub fn in_slice(self, is_first: bool, is_last: bool, frozen: bool) -> Self {
+        let slices = Ends { first: i32::from(!is_first), last: i32::from(!is_last) };
+        Self { slices, held: if frozen { u32::MAX } else { self.held }, ..self }
     }
 }
 
@@ -105,18 +108,25 @@ fn update<N: Neighbours, const W: usize, const R: usize>(
     rule: &impl Fn(N) -> N::Cell,
 ) -> N::Cell {
     let own = slices[1].at(row, col);
-    let updated = rule(N::gather(#[inline(always)] |slice_offset, row_offset, col_offset| {
-        let leaves = |ends: Ends, at: isize, offset: isize| {
-            (offset < 0) & (ends.first == at as i32) | (offset > 0) & (ends.last == at as i32)
-        };
-        // A patch starts on a multiple of `W`, so only its column 0 can be the field's first.
-        let is_missing = edges.is_some_and(#[inline(always)] |edges| {
-            let past_side = (col == 0 || col_offset > 0) & leaves(edges.cols, col, col_offset);
-            edges.insulated & (leaves(edges.slices, 0, slice_offset) | leaves(edges.rows, row, row_offset) | past_side)
-        });
-        let neighbour = slices[(1 + slice_offset) as usize].at(row + row_offset, col + col_offset);
-        if is_missing { own } else { neighbour }
-    }));
+    let updated = rule(N::gather(
+        #[inline(always)]
+        |slice_offset, row_offset, col_offset| {
+            let leaves = |ends: Ends, at: isize, offset: isize| {
+                (offset < 0) & (ends.first == at as i32) | (offset > 0) & (ends.last == at as i32)
+            };
+            // A patch starts on a multiple of `W`, so only its column 0 can be the field's first.
+            let is_missing = edges.is_some_and(
+                #[inline(always)]
+                |edges| {
+                    let past_side = (col == 0 || col_offset > 0) & leaves(edges.cols, col, col_offset);
+                    edges.insulated
+                        & (leaves(edges.slices, 0, slice_offset) | leaves(edges.rows, row, row_offset) | past_side)
+                },
+            );
+            let neighbour = slices[(1 + slice_offset) as usize].at(row + row_offset, col + col_offset);
+            if is_missing { own } else { neighbour }
+        },
+    ));
     let is_held = edges.is_some_and(|edges| edges.held & 1 << (row * W as isize + col) != 0);
     if is_held { own } else { updated }
 }

@@ -32,9 +32,11 @@ pub unsafe fn step<N: Neighbours, const W: usize>(
         let (line, col) = if N::RANK == 1 { (0, task * W) } else { (task / packets, task % packets * W) };
         let (first, row) = (pass.first + line / rows * SLICES, line % rows);
         let columns = Columns::<W>::new(col as isize, pass.cols, aligned);
-        let ends = [pass.ends(first as isize, pass.slices), pass.ends(row as isize, rows), pass.ends(col as isize, pass.cols)];
+        let ends =
+            [pass.ends(first as isize, pass.slices), pass.ends(row as isize, rows), pass.ends(col as isize, pass.cols)];
         let edges = Edges::new::<N, W, 1>(ends, pass.edge == Edge::Insulated);
-        let is_inner = columns.whole && !edges.slices.touch(0, SLICES) && !edges.rows.touch(0, 1) && !edges.cols.touch(0, W);
+        let is_inner =
+            columns.whole && !edges.slices.touch(0, SLICES) && !edges.rows.touch(0, 1) && !edges.cols.touch(0, W);
         // SAFETY: the caller's condition. Tasks write different cells.
         unsafe {
             match is_inner {
@@ -59,6 +61,7 @@ unsafe fn walk<N: Neighbours, const W: usize>(
 ) {
     let rows = if N::RANK == 3 { pass.rows } else { 1 };
     let start = |slice: usize, row: usize| (slice * rows + row) * pass.pitch;
+    let at = |slice: usize, row: usize| start(slice, row) + columns.first;
     let west = previous(columns.first, pass.cols);
     let east = if columns.first + W < pass.cols { columns.first + W } else { 0 };
 
@@ -68,24 +71,28 @@ unsafe fn walk<N: Neighbours, const W: usize>(
     unroll!(SLICES + 2, |i| unsafe {
         let (patch, is_written) = (&mut patches[i], i >= 1 && i <= SLICES);
         if N::RANK > 1 || i == 1 {
-            patch.cells[0] = columns.load(input, start(slice, row), pass.cols);
+            patch.cells[0] = columns.load(input, at(slice, row), pass.cols);
             if is_written || N::CORNERS {
                 patch.west[0] = global::read(input, start(slice, row) + west);
                 patch.east[0] = global::read(input, start(slice, row) + east);
             }
             if is_written && N::RANK == 3 {
-                patch.north = columns.load(input, start(slice, previous(row, rows)), pass.cols);
-                patch.south = columns.load(input, start(slice, next(row, rows)), pass.cols);
+                patch.north = columns.load(input, at(slice, previous(row, rows)), pass.cols);
+                patch.south = columns.load(input, at(slice, next(row, rows)), pass.cols);
             }
         }
         slice = next(slice, pass.slices);
     });
     unroll!(if N::RANK == 1 { 1 } else { SLICES }, |i| {
-        let edges = edges.map(|edges| edges.in_slice(i as i32, false));
+        let edges = edges.map(
+            #[inline(always)]
+            |edges| {
+                let (is_first, is_last) = (edges.slices.first == i as i32, edges.slices.last == i as i32);
+                edges.in_slice(is_first, is_last, !edges.insulated & (is_first | is_last))
+            },
+        );
         let later = advance([&patches[i], &patches[i + 1], &patches[i + 2]], edges, rule);
-        if first + i < pass.end {
-            // SAFETY: the slice is in the field, and the cells are this task's.
-            unsafe { columns.store(output, start(first + i, row), pass.cols, later.cells[0]) };
-        }
+        // SAFETY: a slice below the end is in the field, and the cells are this task's.
+        unsafe { columns.store_if(first + i < pass.end, output, at(first + i, row), later.cells[0]) };
     });
 }

@@ -1,0 +1,55 @@
+"""Prints gridstride's times beside its peers' as a Markdown table.
+
+Usage: compare.py OURS.json PEERS.jsonl
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+Row = dict[str, Any]
+
+# Operations that no peer has are set against the nearest that one does.
+NEAREST: dict[str, str] = {
+    "heat_step": "heat",
+    "heat_insulated": "heat",
+    "heat_periodic": "heat",
+    "stats": "sum",
+    "sum_atomic": "sum",
+    "sum_exact": "sum",
+    "sum_exact_normal": "sum",
+    "sum_exact_wide": "sum",
+}
+
+
+def size(shape: list[int]) -> str:
+    if len(shape) == 1:
+        return f"2^{shape[0].bit_length() - 1}"
+    return f"{shape[0]}{'²' if len(shape) == 2 else '³'}"
+
+
+def lines(ours: Row, peers: list[Row]) -> list[str]:
+    key = (NEAREST.get(ours["op"], ours["op"]), ours["dtype"], ours["shape"])
+    start = f"| `{ours['op']}` {ours['dtype']} | {size(ours['shape'])} | {ours['microseconds']:,.1f}"
+    start += f" | {ours['rate']:,.0f} {ours['unit']}"
+    found = [
+        f"{start} | {peer['peer']} {peer['op']} | {peer['microseconds']:,.1f}"
+        f" | {peer['microseconds'] / ours['microseconds']:.2f}× |"
+        for peer in peers
+        if (peer["op"], peer["dtype"], peer["shape"]) == key
+        and (peer["peer"] != "torch.compile" or ours["op"] == "heat")
+    ]
+    return found or [f"{start} | | | |"]
+
+
+def main(ours_path: str, peers_path: str) -> None:
+    peers: list[Row] = [json.loads(line) for line in Path(peers_path).read_text().splitlines()]
+    print("| Work | Size | µs | Rate | Peer | Peer's µs | Our speed |")
+    print("|---|---|--:|--:|---|--:|--:|")
+    for row in json.loads(Path(ours_path).read_text()):
+        print("\n".join(lines(row, peers)))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,163 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+/// CUDA kernels written in Rust, which also run on the CPU with the same bits.
+#[derive(Parser)]
+#[command(name = "gridstride", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// auto, cpu, cpu:checked, gpu or gpu:N [default: GRIDSTRIDE_DEVICE, or else auto]
+    #[arg(long, global = true)]
+    pub device: Option<String>,
+    /// Print one JSON value on standard output, and nothing else there
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Solve the heat equation in one, two or three dimensions
+    Heat(Box<HeatArgs>),
+    /// Print the sum, the norm and the extremes of an array
+    Reduce(ReduceArgs),
+    /// Measure one of the reasons why a GPU behaves as it does
+    Study(StudyArgs),
+    /// Check and time the library's operations
+    Bench(BenchArgs),
+    /// List the devices, and on a GPU what each kernel takes of it
+    Info,
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct HeatArgs {
+    /// The starting field, of 1, 2 or 3 dimensions
+    #[arg(long, value_name = "F.npy", conflicts_with = "size")]
+    pub input: Option<PathBuf>,
+    /// LEN, ROWSxCOLS or PLANESxROWSxCOLS: a field of zeros whose first cell, row or plane is 100
+    #[arg(long, default_value = "256x256", value_parser = parse_size)]
+    pub size: Size,
+    /// The number of steps
+    #[arg(long, value_name = "N", default_value_t = 1000)]
+    pub steps: usize,
+    /// The step, alpha * dt / dx² [default: 0.2, and 0.1 in 3D]
+    #[arg(long, conflicts_with_all = ["alpha", "dt", "dx"])]
+    pub r: Option<f64>,
+    /// The diffusivity [default: 1]
+    #[arg(long, value_name = "A", requires = "dt")]
+    pub alpha: Option<f64>,
+    /// The time step
+    #[arg(long, value_name = "T")]
+    pub dt: Option<f64>,
+    /// The distance between cells [default: 1]
+    #[arg(long, value_name = "H", requires = "dt")]
+    pub dx: Option<f64>,
+    /// The type to compute in [default: f32 for an f32 input, and else f64]
+    #[arg(long, ignore_case = true)]
+    pub dtype: Option<Dtype>,
+    /// What happens at the edges
+    #[arg(long, default_value = "fixed", ignore_case = true)]
+    pub boundary: Boundary,
+    /// Print diagnostics every K steps
+    #[arg(long, value_name = "K", value_parser = clap::value_parser!(u64).range(1..))]
+    pub every: Option<u64>,
+    /// Write the field at the start and every K steps, as F-STEP.png or F-STEP.npy
+    #[arg(long, value_name = "F.png|F.npy", requires = "every")]
+    pub frames: Option<PathBuf>,
+    /// Write the final field
+    #[arg(long, value_name = "F.npy")]
+    pub output: Option<PathBuf>,
+    /// Draw the final field. A 3D field is cut through its middle row
+    #[arg(long, value_name = "F.png")]
+    pub png: Option<PathBuf>,
+    /// Print the final field, and send the diagnostics to standard error
+    #[arg(long)]
+    pub print: bool,
+    /// The most steps in one pass over memory. It changes no result [default: the fastest]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    pub fused_steps: Option<u64>,
+}
+
+#[derive(Clone)]
+pub struct Size(pub Vec<usize>);
+
+fn parse_size(text: &str) -> Result<Size, String> {
+    let sizes: Result<Vec<usize>, _> = text.split(['x', 'X', '×']).map(|size| size.trim().parse()).collect();
+    match sizes {
+        Ok(sizes) if sizes.len() <= 3 && !sizes.contains(&0) => Ok(Size(sizes)),
+        _ => Err("expected one to three whole numbers above zero, as in 512x512".to_owned()),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Dtype {
+    F32,
+    F64,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Boundary {
+    /// The outermost cells keep their values
+    Fixed,
+    /// No heat crosses the edges
+    Insulated,
+    /// The field wraps around
+    Periodic,
+}
+
+#[derive(Args)]
+pub struct ReduceArgs {
+    /// An array of any shape, of floats, integers or bools
+    #[arg(value_name = "F.npy")]
+    pub file: PathBuf,
+    /// How to add floats. Integers are always added exactly
+    #[arg(long, default_value = "tree", ignore_case = true)]
+    pub method: Method,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Method {
+    /// In f64, with the same bits on every run and device
+    Tree,
+    /// In f64, with last bits that may change from run to run
+    Atomic,
+    /// The true sum, rounded once
+    Exact,
+}
+
+#[derive(Args)]
+pub struct StudyArgs {
+    pub topic: Topic,
+    /// Draw the results
+    #[arg(long, value_name = "F.svg")]
+    pub svg: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Topic {
+    /// From a racy sum to an exact one, one idea at a time
+    Reduce,
+    /// One thread per element against a grid-stride loop, and block size against occupancy
+    Stride,
+    /// Branching on thread parity and on warp parity
+    Divergence,
+    /// Contiguous, strided and scattered reads
+    Coalescing,
+    /// Filter weights in constant and in global memory
+    Constant,
+    /// Copies against kernels, and when the GPU overtakes the CPU
+    Transfer,
+    /// Three matrix products against the card's limits
+    Matmul,
+}
+
+#[derive(Args)]
+pub struct BenchArgs {
+    /// Run only the operations whose names start with one of these, such as sum or heat
+    #[arg(value_name = "OP")]
+    pub only: Vec<String>,
+}

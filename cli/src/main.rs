@@ -1,0 +1,56 @@
+//! The `gridstride` program.
+
+mod args;
+mod bench;
+mod heat;
+mod info;
+mod measure;
+mod npy;
+mod output;
+mod picture;
+mod reduce;
+mod study;
+mod team;
+mod whole_file;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::args::{Cli, Command};
+use crate::output::note;
+use crate::team::Team;
+
+fn main() -> ExitCode {
+    let team = Team::join();
+    let outcome = match Cli::try_parse() {
+        Ok(cli) => run(cli, &team).map(|()| ExitCode::SUCCESS),
+        Err(usage) => {
+            if team.is_leader() {
+                _ = usage.print();
+            }
+            Ok(ExitCode::from(usage.exit_code() as u8))
+        }
+    };
+    outcome.unwrap_or_else(|error| {
+        // The ranks agree on every failure, so one speaks for all.
+        if team.is_leader() {
+            note!("gridstride: {error:#}");
+        }
+        ExitCode::FAILURE
+    })
+}
+
+fn run(cli: Cli, team: &Team) -> Result<()> {
+    team.check_can_run(matches!(cli.command, Command::Heat(_)))?;
+    let device = || team.open_device(cli.device.as_deref());
+    let report = match cli.command {
+        Command::Heat(args) => heat::run(&args, cli.json, team, &device()?)?,
+        Command::Reduce(args) => reduce::run(&args, &device()?)?,
+        Command::Study(args) => study::run(&args, &device()?)?,
+        Command::Bench(args) => bench::run(&args, &device()?)?,
+        Command::Info => info::run(&device()?)?,
+    };
+    team.on_leader(|| report.print(cli.json))
+}

@@ -1,0 +1,64 @@
+//! Three matrix products, against the card's limits.
+
+use anyhow::Result;
+use gridstride::kernels::{self, PTX};
+use gridstride::{Device, Launch};
+use gridstride_kernels::for_f32::plain::MATMUL_TILE;
+use gridstride_kernels::for_f32::tuned::LARGE_TILE;
+use gridstride_kernels::matmul::SPAN;
+use serde_json::json;
+
+use super::{Findings, Panel, divergence, figure, slowdown};
+use crate::measure::{Matrices, copy_bandwidth, sized};
+use crate::output::rounded;
+
+pub(super) fn study(device: &Device) -> Result<Findings> {
+    let n: usize = sized(device, 4096, 64);
+    let bandwidth = copy_bandwidth(device)?;
+    let peak = figure(&divergence::measure(device, "multiply-adds", divergence::NO_BRANCH)?, "gflop_per_second");
+    let mut matrices = Matrices::<f32>::new(device, n)?;
+    let mut rows = Vec::new();
+    let tile = MATMUL_TILE as u32;
+    let cases = [
+        ("one thread per element", Some((kernels::matmul(), [32, 8])), [1, 1]),
+        ("shared-memory tiles", Some((kernels::matmul_tiled(), [tile, tile])), [MATMUL_TILE; 2]),
+        ("tuned: register tiles", None, [LARGE_TILE[0] * SPAN, LARGE_TILE[1] * SPAN]),
+    ];
+    for (name, plain, [down, across]) in cases {
+        let plain = plain.map(|(kernel, block)| device.load(PTX, kernel).map(|kernel| (kernel, block))).transpose()?;
+        let time = matrices.measure(name, device, |matrices| {
+            let Some((kernel, block)) = &plain else { return matrices.tuned(device) };
+            let launch = Launch::new(block.map(|threads| n as u32 / threads), *block);
+            // SAFETY: all three matrices are n by n.
+            unsafe { kernel.launch(launch, ([n; 3], 1f32, &matrices.a, &matrices.b, 0f32, &mut matrices.c)) }
+        })?;
+        // For each k, a tile of C takes one multiply-add per element, and loads a column and a row.
+        let intensity = (2 * down * across) as f64 / (4 * (down + across)) as f64;
+        rows.push(json!({
+            "name": name,
+            "microseconds": time,
+            "gflop_per_second": 2.0 * (n as f64).powi(3) / time / 1e3,
+            "flop_per_byte": intensity,
+            "memory_limit": intensity * bandwidth,
+            "arithmetic_limit": peak,
+        }));
+    }
+    let sentence = format!(
+        "At N = {n}, shared-memory tiles are {} times as fast as one thread per element, and register tiles {} times, which is {}% of the multiply-add rate that this device reaches.",
+        rounded(slowdown(&rows[0], &rows[1])),
+        rounded(slowdown(&rows[0], &rows[2])),
+        rounded(100.0 * figure(&rows[2], "gflop_per_second") / peak),
+    );
+    let roof = [0.2, peak / bandwidth, 64f64.max(peak / bandwidth)];
+    let roof = roof.map(|intensity| json!({ "name": "limit with no cache", "flop_per_byte": intensity, "gflop_per_second": peak.min(intensity * bandwidth) }));
+    let panels = vec![
+        Panel::bars(format!("An f32 product at N = {n}: GFLOP/s"), &rows, "gflop_per_second"),
+        Panel::lines(
+            "GFLOP/s against arithmetic intensity",
+            "flops per byte loaded",
+            &[&rows[..], &roof].concat(),
+            ["flop_per_byte", "gflop_per_second"],
+        ),
+    ];
+    Ok(Findings { rows, sentence, panels })
+}

@@ -1,0 +1,4 @@
+#[gridstride_std::map]
+fn fill(y: *mut f32) {}
+
+fn main() {}

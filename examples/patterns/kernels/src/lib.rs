@@ -1,0 +1,27 @@
+//! axpy, dot and heat, as a user would write them.
+
+#![no_std]
+#![forbid(unsafe_code)]
+
+use gridstride_std::stencil::Cross;
+use gridstride_std::{GpuFloat, kernel, map, reduce, stencil};
+
+#[map]
+pub fn axpy(a: f32, x: &f32, y: &mut f32) {
+    *y = GpuFloat::mul_add(a, *x, *y);
+}
+
+#[reduce(identity = 0.0, combine = |a, b| a + b)]
+pub fn dot(x: &f32, y: &f32) -> f64 {
+    f64::from(*x) * f64::from(*y)
+}
+
+#[stencil]
+pub fn heat(u: Cross<f32>, r: f32) -> f32 {
+    let around = (u.north + u.west) + (u.east + u.south);
+    GpuFloat::mul_add(r, GpuFloat::mul_add(-4.0, u.center, around), u.center)
+}
+
+/// Does nothing, so that launching it is all the cost.
+#[kernel]
+pub fn idle(_a: f32, _x: &[f32], _y: *mut f32) {}

@@ -1,0 +1,13 @@
+//! Checks every kernel against a reference, on the device that `GRIDSTRIDE_DEVICE` names.
+
+mod checker;
+mod elementwise;
+mod exact;
+mod launches;
+mod matmul;
+mod physics;
+mod reduce;
+mod stencil;
+mod streams;
+mod support;
+mod warps;
