@@ -92,7 +92,8 @@ impl std::fmt::Debug for Error {
 /// Returns [`Error::InvalidInput`] with the message, unless the condition holds.
 macro_rules! require {
     ($condition:expr, $($message:tt)*) => {
-        if !$condition {
+        let holds: bool = $condition;
+        if !holds {
             return Err($crate::Error::InvalidInput(format!($($message)*)));
         }
     };

@@ -177,7 +177,7 @@ impl<T: Pod> SlabSolver<T> {
             "this rank holds {slab:?} of the first axis, and not {first:?}"
         );
         let shift = |index: usize| index - slab.start + self.own.start;
-        Ok([&[shift(first.start)..shift(first.end)], &region[1..]].concat())
+        Ok(std::iter::once(shift(first.start)..shift(first.end)).chain(region[1..].iter().cloned()).collect())
     }
 
     /// As [`Solver::write`], for a region within this rank's slab, in the whole field's coordinates.

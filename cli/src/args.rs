@@ -135,6 +135,9 @@ pub struct StudyArgs {
     /// Draw the results
     #[arg(long, value_name = "F.svg")]
     pub svg: Option<PathBuf>,
+    /// Take the CPU device's small sizes on a GPU too, to check the results and no more
+    #[arg(long)]
+    pub quick: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -160,4 +163,7 @@ pub struct BenchArgs {
     /// Run only the operations whose names start with one of these, such as sum or heat
     #[arg(value_name = "OP")]
     pub only: Vec<String>,
+    /// Take the CPU device's small sizes on a GPU too, to check the results and no more
+    #[arg(long)]
+    pub quick: bool,
 }

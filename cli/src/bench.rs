@@ -7,8 +7,8 @@ use gridstride::{Boundary, Device, Float, Solver, Stencil, SumMethod, View, refe
 use serde_json::{Value, json};
 
 use crate::args::BenchArgs;
-use crate::measure::{CPU_WARNING, Matrices, check_close, check_samples, microseconds, random, sized};
-use crate::output::{Report, note, object_tables};
+use crate::measure::{self, Matrices, check_close, check_samples, microseconds, random, sized};
+use crate::output::{Report, object_tables};
 
 struct Bench<'a> {
     device: &'a Device,
@@ -17,10 +17,7 @@ struct Bench<'a> {
 }
 
 pub fn run(args: &BenchArgs, device: &Device) -> Result<Report> {
-    note!("on {device}");
-    if !device.is_gpu() {
-        note!("{CPU_WARNING}");
-    }
+    measure::start(device, args.quick);
     let mut bench = Bench { device, only: &args.only, rows: Vec::new() };
     bench.all::<f32>()?;
     bench.all::<f64>()?;
@@ -53,9 +50,9 @@ impl Bench<'_> {
 
     fn all<T: Float>(&mut self) -> Result<()> {
         let device = self.device;
-        self.arrays::<T>(sized(device, 1 << 28, 1 << 16))?;
-        self.exact_on_hard_data::<T>(sized(device, 1 << 28, 1 << 14))?;
-        let (side, cube) = (sized(device, 8192, 128), sized(device, 512, 16));
+        self.arrays::<T>(sized(1 << 28, 1 << 16))?;
+        self.exact_on_hard_data::<T>(sized(1 << 28, 1 << 14))?;
+        let (side, cube) = (sized(8192, 128), sized(512, 16));
         self.single_step::<T>("heat_step", &Stencil::heat(2, T::from_f64(0.2))?, &[side; 2])?;
         self.single_step::<T>("filter_radius_32", &Stencil::filter(&[T::from_f64(1.0 / 65.0); 65])?, &[side * side])?;
         for shape in [&[side / 4; 2][..], &[side; 2], &[side - 1; 2], &[2 * side; 2], &[cube; 3], &[side * side]] {
@@ -63,7 +60,7 @@ impl Bench<'_> {
         }
         self.heat::<T>("heat_insulated", &[side; 2], Boundary::Insulated)?;
         self.heat::<T>("heat_periodic", &[side; 2], Boundary::Periodic)?;
-        let sizes = sized(device, [4096, 4095, 16_384], [64, 63, 128]);
+        let sizes = sized([4096, 4095, 16_384], [64, 63, 128]);
         sizes[..if size_of::<T>() == 4 { 3 } else { 1 }].iter().try_for_each(|&n| {
             self.row::<T>("matmul", &[n; 3], (2 * n * n * n, "GFLOP/s"), || {
                 Matrices::<T>::new(device, n)?.measure("matmul", device, |matrices| matrices.tuned(device))
@@ -196,7 +193,7 @@ impl Bench<'_> {
     fn heat<T: Float>(&mut self, op: &str, shape: &[usize], boundary: Boundary) -> Result<()> {
         let (device, cells) = (self.device, shape.iter().product());
         self.row::<T>(op, shape, (cells, "Gcell/s"), || {
-            let (r, steps) = (T::from_f64(if shape.len() == 3 { 0.1 } else { 0.2 }), sized(device, 480, 4));
+            let (r, steps) = (T::from_f64(if shape.len() == 3 { 0.1 } else { 0.2 }), sized(480, 4));
             let mut solver = Solver::new(device, &Stencil::heat(shape.len(), r)?, shape, boundary)?;
             let start = random::<T>(device, 1, cells)?;
             check_heat(device, &mut solver, View::from(&start), r)?;

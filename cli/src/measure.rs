@@ -1,7 +1,11 @@
 //! The one harness behind `bench` and every study: check a result, and then time it.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use anyhow::{Result, ensure};
 use gridstride::{Buffer, Device, Float, View, reference};
+
+use crate::output::note;
 
 /// A batch of calls lasts about this long, which is far above the events' resolution.
 const BATCH_MICROSECONDS: f64 = 5_000.0;
@@ -10,7 +14,19 @@ const BATCHES: usize = 9;
 /// Calls that take longer than this vary little, and get a third as many batches.
 const SLOW_MICROSECONDS: f64 = 50_000.0;
 
-pub const CPU_WARNING: &str = "This is the CPU device, at small sizes: its timings tell nothing about a GPU.";
+/// Whether this run is at full size. It is set once, before anything is measured.
+static IS_FULL_SIZE: AtomicBool = AtomicBool::new(false);
+
+/// Chooses the sizes, and says where the run is. Returns the warning that small sizes deserve.
+pub fn start(device: &Device, quick: bool) -> Option<&'static str> {
+    IS_FULL_SIZE.store(device.is_gpu() && !quick, Ordering::Relaxed);
+    note!("on {device}");
+    let warning = match device.is_gpu() {
+        true => quick.then_some("These are small sizes, timed once: the timings tell nothing about a GPU."),
+        false => Some("This is the CPU device, at small sizes: its timings tell nothing about a GPU."),
+    };
+    warning.inspect(|warning| note!("{warning}"))
+}
 
 /// Microseconds for each call: the median of several batches of back-to-back calls between two events.
 pub fn microseconds(device: &Device, mut call: impl FnMut() -> gridstride::Result<()>) -> Result<f64> {
@@ -18,7 +34,7 @@ pub fn microseconds(device: &Device, mut call: impl FnMut() -> gridstride::Resul
         Ok(device.time(|| (0..calls).try_for_each(|_| call()))?.as_secs_f64() * 1e6 / calls as f64)
     };
     let warm_up = batch(1)?;
-    if !device.is_gpu() {
+    if !IS_FULL_SIZE.load(Ordering::Relaxed) {
         return Ok(warm_up);
     }
     let estimate = batch(1)?;
@@ -29,8 +45,8 @@ pub fn microseconds(device: &Device, mut call: impl FnMut() -> gridstride::Resul
     Ok(times[batches / 2])
 }
 
-pub fn sized<T>(device: &Device, on_gpu: T, on_cpu: T) -> T {
-    if device.is_gpu() { on_gpu } else { on_cpu }
+pub fn sized<T>(full: T, small: T) -> T {
+    if IS_FULL_SIZE.load(Ordering::Relaxed) { full } else { small }
 }
 
 pub fn gigabytes_per_second(bytes: usize, microseconds: f64) -> f64 {
@@ -39,7 +55,7 @@ pub fn gigabytes_per_second(bytes: usize, microseconds: f64) -> f64 {
 
 /// What a large copy within the device reaches, in GB/s read plus written.
 pub fn copy_bandwidth(device: &Device) -> Result<f64> {
-    let len = sized(device, 1 << 28, 1 << 16);
+    let len = sized(1 << 28, 1 << 16);
     let (from, mut to) = (random::<f32>(device, 1, len)?, device.zeros(len)?);
     let time = microseconds(device, || device.copy(&from, &mut to))?;
     check_samples("copy", device, &to, |i| reference::random::<f32>(1, i))?;

@@ -181,7 +181,7 @@ pub unsafe fn multiply<T: Float, const M: usize, const N: usize, const K: usize,
                     next = feed.fragments(half, (k + 1) % K);
                     unroll!(4 * M, |row| unroll!(4 * N, |turn| {
                         // Going back and forth lets each instruction reuse an operand of the last.
-                        let col = if row % 2 == 0 { turn } else { 4 * N - 1 - turn };
+                        let col = if row.is_multiple_of(2) { turn } else { 4 * N - 1 - turn };
                         let sum = &mut sums[row / 4][row % 4][col / 4][col % 4];
                         *sum = a[row / 4][row % 4].mul_add(b[col / 4][col % 4], *sum);
                     }));

@@ -82,6 +82,7 @@ impl<T: Pod> Stepper<T> {
             first,
             end,
             chunk: 1,
+            pieces: std::env::var("PIECES").map_or(2, |p| p.parse().unwrap()),
             prefetch: std::env::var("PF").map_or(4, |p| p.parse().unwrap()),
             steps: steps as u32,
             edge,

@@ -34,7 +34,7 @@ fn run(device: Device, kernel: Kernel<(PtrMut<u32>,)>) -> Result<(), Fault> {
     let mut out = device.zeros(128).unwrap();
     match unsafe { device.load(Ptx::CPU_ONLY, kernel).unwrap().launch(Launch::new(2, 64), (&mut out,)) } {
         Err(Error::Kernel(fault)) => Err(*fault),
-        other => Ok(other.unwrap()),
+        other => other.map_err(|error| panic!("{error}")),
     }
 }
 

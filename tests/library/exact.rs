@@ -45,7 +45,7 @@ pub fn assert_within_bound<T: Float>(found: T, xs: &[T], ys: &[T], depth: usize)
     }
     let error = (Exact::of(found.into()).0 - &sum).magnitude().clone();
     let last_rounding = if size_of::<T>() == 4 { Exact::of(found.into()).0.magnitude() >> 24 } else { 0u8.into() };
-    let bound = (magnitudes.magnitude() * (depth + 1) >> 53) + last_rounding;
+    let bound = ((magnitudes.magnitude() * (depth + 1)) >> 53) + last_rounding;
     assert!(error <= bound, "{found} is outside its bound around {}", Exact(sum).round::<f64>());
 }
 

@@ -90,10 +90,7 @@ fn stats_equal_the_single_reductions<T: Float>() {
     });
 }
 
-fn integers<T: Number + Ord + Into<i128>>(narrow: impl Fn(i128) -> T::Sum)
-where
-    T: Arbitrary,
-{
+fn integers<T: Number + Ord + Into<i128> + Arbitrary>(narrow: impl Fn(i128) -> T::Sum) {
     let pool = prop::collection::vec(any::<T>(), 1..30);
     check(15, (devices(), pool, lengths(), 0..4usize), |(on, pool, len, at)| {
         let xs: Vec<T> =

@@ -1,3 +1,59 @@
-pub fn pack() -> anyhow::Result<()> {
+//! Packs the tests, examples and benchmarks for a GPU machine that has no Rust.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use anyhow::{Result, ensure};
+use cargo_metadata::Message;
+
+use crate::output_of;
+
+const PACK: &str = "gpu-pack";
+const SCRIPTS: [&str; 4] = ["benches/run", "benches/peers.cu", "benches/torch_heat.py", "benches/compare.py"];
+
+pub fn pack() -> Result<()> {
+    if Path::new(PACK).exists() {
+        fs::remove_dir_all(PACK)?;
+    }
+    fs::create_dir_all(PACK)?;
+    let tests = "test --no-run -p gridstride -p gridstride-cli --test library --test gpu --test program";
+    let has_mpi = Command::new("mpicc").arg("--version").output().is_ok();
+    let with_mpi = if has_mpi { " --features mpi --bench halo" } else { "" };
+    let tested = [
+        ("library", "test-library"),
+        ("gpu", "test-gpu"),
+        ("program", "test-program"),
+        ("gridstride", "tested-program"),
+        ("halo", "halo"),
+    ];
+    build(&format!("{tests}{with_mpi}"), &tested)?;
+    build("build --release -p gridstride-cli", &[("gridstride", "gridstride")])?;
+
+    let examples = "--manifest-path examples/Cargo.toml --target-dir target";
+    build(&format!("test --no-run {examples} --test kernels"), &[("kernels", "test-conformance")])?;
+    build(&format!("build {examples}"), &["histogram", "reaction-diffusion", "rust-cuda"].map(|name| (name, name)))?;
+    build(&format!("build --release {examples} -p patterns"), &[("patterns", "patterns")])?;
+    for script in SCRIPTS.map(Path::new) {
+        fs::copy(script, Path::new(PACK).join(script.file_name().unwrap_or_default()))?;
+    }
+    println!("Copy {PACK}/ to the GPU machine, and there run {PACK}/run.");
+    Ok(())
+}
+
+/// Runs cargo, and packs each of the `wanted` targets under its second name.
+fn build(arguments: &str, wanted: &[(&str, &str)]) -> Result<()> {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(arguments.split(' ')).arg("--message-format=json-render-diagnostics");
+    let output = cargo.stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "`cargo {arguments}` failed");
+    for message in Message::parse_stream(&output.stdout[..]) {
+        if let Message::CompilerArtifact(artifact) = message?
+            && let Some(program) = artifact.executable
+            && let Some((_, name)) = wanted.iter().find(|names| names.0 == artifact.target.name)
+        {
+            output_of(Command::new("strip").arg(program).arg("-o").arg(Path::new(PACK).join(name)))?;
+        }
+    }
     Ok(())
 }

@@ -16,7 +16,7 @@ const SCATTER: usize = 0x9e37_79b1;
 const NO_LAPS: u32 = 63;
 
 pub(super) fn study(device: &Device) -> Result<Findings> {
-    let side: usize = sized(device, 16_384, 128);
+    let side: usize = sized(16_384, 128);
     let len = side * side;
     let (x, mut y) = (random::<f32>(device, 1, len)?, device.zeros(len)?);
     let mut rows = Vec::new();

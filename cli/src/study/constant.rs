@@ -11,7 +11,7 @@ use crate::measure::{check_samples, microseconds, random, sized};
 use crate::output::rounded;
 
 pub(super) fn study(device: &Device) -> Result<Findings> {
-    let len = sized(device, 1 << 24, 1 << 10);
+    let len = sized(1 << 24, 1 << 10);
     let weights: [f32; TAPS] = std::array::from_fn(|tap| reference::random(2, tap));
     let (x, mut y, in_global) =
         (random::<f32>(device, 1, len + TAPS - 1)?, device.zeros(len)?, device.upload(&[weights])?);

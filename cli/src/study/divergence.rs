@@ -14,7 +14,7 @@ use crate::output::rounded;
 pub(super) const NO_BRANCH: u32 = 63;
 
 pub(super) fn measure(device: &Device, name: &str, bit: u32) -> Result<Value> {
-    let (len, rounds) = sized(device, (1 << 22, 8192), (1 << 10, 64));
+    let (len, rounds) = sized((1 << 22, 8192), (1 << 10, 64));
     let (x, mut y) = (random::<f32>(device, 1, len)?, device.zeros(len)?);
     let kernel = device.load(PTX, branch_on_bit())?;
     // SAFETY: the two arrays have the same length.

@@ -13,7 +13,7 @@ use crate::measure::{Matrices, copy_bandwidth, sized};
 use crate::output::rounded;
 
 pub(super) fn study(device: &Device) -> Result<Findings> {
-    let n: usize = sized(device, 4096, 64);
+    let n: usize = sized(4096, 64);
     let bandwidth = copy_bandwidth(device)?;
     let peak = figure(&divergence::measure(device, "multiply-adds", divergence::NO_BRANCH)?, "gflop_per_second");
     let mut matrices = Matrices::<f32>::new(device, n)?;

@@ -15,8 +15,8 @@ use serde_json::{Value, json};
 
 use self::chart::Panel;
 use crate::args::{StudyArgs, Topic};
-use crate::measure::CPU_WARNING;
-use crate::output::{Report, note, object_tables};
+use crate::measure;
+use crate::output::{Report, object_tables};
 use crate::whole_file::WholeFile;
 
 /// What a study found.
@@ -40,9 +40,7 @@ fn slowdown(slow: &Value, fast: &Value) -> f64 {
 
 pub fn run(args: &StudyArgs, device: &Device) -> Result<Report> {
     args.svg.iter().try_for_each(|path| WholeFile::check(path))?;
-    note!("on {device}");
-    let warning = (!device.is_gpu()).then_some(CPU_WARNING);
-    warning.inspect(|warning| note!("{warning}"));
+    let warning = measure::start(device, args.quick);
     let Findings { rows, sentence, panels } = match args.topic {
         Topic::Reduce => reduce::study(device),
         Topic::Stride => stride::study(device),

@@ -88,8 +88,8 @@ impl Climber<'_> {
 }
 
 pub(super) fn study(device: &Device) -> Result<Findings> {
-    let sizes = sized(device, &[1 << 14, 1 << 18, 1 << 22, 1 << 26][..], &[1 << 10, 1 << 13]);
-    let (largest, runs, bandwidth) = (sizes[sizes.len() - 1], sized(device, 20, 3), copy_bandwidth(device)?);
+    let sizes = sized(&[1 << 14, 1 << 18, 1 << 22, 1 << 26][..], &[1 << 10, 1 << 13]);
+    let (largest, runs, bandwidth) = (sizes[sizes.len() - 1], sized(20, 3), copy_bandwidth(device)?);
     let partials = [device.zeros(largest / THREADS)?, device.zeros(largest / THREADS)?];
     let mut climber = Climber { device, total: device.zeros(1)?, partials };
     let (data, mut ones) = (random::<f32>(device, 1, largest)?, device.zeros(largest.min(1 << 22) - 3)?);

@@ -11,8 +11,8 @@ use crate::measure::{check_samples, gigabytes_per_second, microseconds, random, 
 use crate::output::rounded;
 
 pub(super) fn study(device: &Device) -> Result<Findings> {
-    let sizes = sized(device, &[1 << 14, 1 << 18, 1 << 22, 1 << 26][..], &[1 << 10, 1 << 14]);
-    let (largest, fixed_threads) = (sizes[sizes.len() - 1], sized(device, 1 << 18, 1 << 11));
+    let sizes = sized(&[1 << 14, 1 << 18, 1 << 22, 1 << 26][..], &[1 << 10, 1 << 14]);
+    let (largest, fixed_threads) = (sizes[sizes.len() - 1], sized(1 << 18, 1 << 11));
     let (x, mut y) = (random::<f32>(device, 1, largest)?, device.zeros::<f32>(largest)?);
     let (once, stride) = (device.load(PTX, square_once())?, device.load(PTX, square_stride())?);
     // Squares the first `len` elements, of which `done` should get a result.

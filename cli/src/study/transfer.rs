@@ -47,7 +47,7 @@ pub(super) fn study(device: &Device) -> Result<Findings> {
 }
 
 fn copies(device: &Device) -> Result<Vec<Value>> {
-    let len = sized(device, 1 << 26, 1 << 14);
+    let len = sized(1 << 26, 1 << 14);
     let mut pageable = values(len);
     let (mut x, mut y, mut pinned) = (device.upload(&pageable)?, device.zeros(len)?, device.pinned(len)?);
     device.axpy(1.0, &x, &mut y)?;
@@ -83,7 +83,7 @@ fn round_trips(device: &Device, side: usize, rounds: usize, steps: usize) -> Res
 }
 
 fn residency(device: &Device) -> Result<Vec<Value>> {
-    let (side, steps) = sized(device, (2048, 100), (32, 5));
+    let (side, steps) = sized((2048, 100), (32, 5));
     Ok(vec![
         json!({ "name": format!("copying at each of {steps} steps"), "side": side, "microseconds": round_trips(device, side, steps, 1)? }),
         json!({ "name": format!("resident for {steps} steps"), "side": side, "microseconds": round_trips(device, side, 1, steps)? }),
@@ -92,8 +92,8 @@ fn residency(device: &Device) -> Result<Vec<Value>> {
 
 fn race(device: &Device) -> Result<Vec<Value>> {
     let mut rows = Vec::new();
-    for &steps in sized(device, &[1, 10, 100][..], &[1, 4]) {
-        for &side in sized(device, &[8, 16, 32, 64, 128, 512, 2048][..], &[8, 32]) {
+    for &steps in sized(&[1, 10, 100][..], &[1, 4]) {
+        for &side in sized(&[8, 16, 32, 64, 128, 512, 2048][..], &[8, 32]) {
             let (time, start) = (round_trips(device, side, 1, steps)?, values(side * side));
             let on_cpu =
                 microseconds(device, || reference::heat(&start, &[side; 2], Boundary::Fixed, R, steps).map(drop))?;

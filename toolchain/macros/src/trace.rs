@@ -60,7 +60,7 @@ pub fn rewrite(function: &mut ItemFn, target: Target) {
     }
     tracer.visit_block_mut(&mut function.block);
     function.attrs.push(parse_quote! {
-        #[allow(unused_parens, clippy::double_parens, clippy::deref_addrof)]
+        #[allow(const_item_mutation, unused_parens, clippy::double_parens, clippy::deref_addrof)]
     });
 }
 

@@ -195,9 +195,3 @@ impl<T, const ID: u64> DerefMut for SharedStatic<T, ID> {
         unsafe { &mut *self.unseen() }
     }
 }
-
-/// With a destructor, rustc does not warn that a write through the constant is lost. It is not.
-impl<T, const ID: u64> Drop for SharedStatic<T, ID> {
-    #[inline(always)]
-    fn drop(&mut self) {}
-}

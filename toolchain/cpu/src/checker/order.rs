@@ -23,6 +23,9 @@ struct ThreadClocks {
     acquired: u64,
 }
 
+/// The time up to which accesses were published, and the time at which they were.
+type Publication = (u64, u64);
+
 /// A fence followed by an atomic publishes what came before; an atomic followed by a fence
 /// acquires it. The two atomics are not matched by address, so this errs towards "ordered".
 #[derive(Default)]
@@ -32,9 +35,8 @@ pub(super) struct Order {
     time: u64,
     barrier: u64,
     threads: Vec<ThreadClocks>,
-    /// By block and thread (`None` for the whole block): up to which time its accesses have been
-    /// published, and when that first happened.
-    published: HashMap<(u64, Option<usize>), Vec<(u64, u64)>>,
+    /// By block and thread (`None` for the whole block): what it has published.
+    published: HashMap<(u64, Option<usize>), Vec<Publication>>,
 }
 
 impl Order {

@@ -68,12 +68,13 @@ impl<const W: usize> Columns<W> {
         let first = opaque_pointer(field.wrapping_add(at));
         // SAFETY: as in `load`.
         unsafe {
-            if wanted & self.whole {
+            if !self.whole {
+                unroll!(W, |i| if wanted & ((i as u32) < self.inside) {
+                    global::write(first, i, cells[i]);
+                });
+            } else if wanted {
                 global::write_packet(first, 0, cells);
             }
-            unroll!(W, |i| if wanted & !self.whole & ((i as u32) < self.inside) {
-                global::write(first, i, cells[i]);
-            });
         }
     }
 }

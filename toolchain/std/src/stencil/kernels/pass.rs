@@ -30,6 +30,8 @@ pub struct Pass {
     pub end: usize,
     /// How many slices a block of a fused kernel writes in one sweep, below 2³⁰.
     pub chunk: usize,
+    /// How many blocks share each chunk of a strip at a 2D field's side.
+    pub pieces: usize,
     /// How many slices ahead a fused kernel asks the cache for.
     pub prefetch: usize,
     /// How many steps to take.

@@ -69,7 +69,7 @@ unsafe fn walk<N: Neighbours, const W: usize>(
     let mut slice = previous(first, pass.slices);
     // SAFETY: slices, rows and columns all wrap into the field.
     unroll!(SLICES + 2, |i| unsafe {
-        let (patch, is_written) = (&mut patches[i], i >= 1 && i <= SLICES);
+        let (patch, is_written) = (&mut patches[i], (1..=SLICES).contains(&i));
         if N::RANK > 1 || i == 1 {
             patch.cells[0] = columns.load(input, at(slice, row), pass.cols);
             if is_written || N::CORNERS {

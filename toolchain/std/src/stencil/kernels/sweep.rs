@@ -55,15 +55,27 @@ pub(super) unsafe fn run<
                     turn += UNROLL as i32;
                 }
                 while turn < turns && (!is_plain || meets_an_end(turn)) {
-                    take_turns::<N, W, R, WARPS, DEPTH, 1>(
-                        &mut stream,
-                        &mut levels,
-                        &mut ahead,
-                        turn,
-                        Some(edges),
-                        rule,
-                    );
-                    turn += 1;
+                    if const { UNROLL <= 3 } {
+                        take_turns::<N, W, R, WARPS, DEPTH, UNROLL>(
+                            &mut stream,
+                            &mut levels,
+                            &mut ahead,
+                            turn,
+                            Some(edges),
+                            rule,
+                        );
+                        turn += UNROLL as i32;
+                    } else {
+                        take_turns::<N, W, R, WARPS, DEPTH, 1>(
+                            &mut stream,
+                            &mut levels,
+                            &mut ahead,
+                            turn,
+                            Some(edges),
+                            rule,
+                        );
+                        turn += 1;
+                    }
                 }
             }
         }

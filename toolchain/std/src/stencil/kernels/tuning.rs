@@ -2,14 +2,10 @@
 
 use core::ops::Range;
 
-use super::pass::Pass;
+use super::pass::{Pass, next};
 use crate::global::packet_len;
 use crate::stencil::Neighbours;
 use crate::warp::WARP_SIZE;
-
-/// A 2D field's first strip and its last two can touch its sides, which makes them slower. Their
-/// chunks are cut in two, so that the other blocks do not wait for them.
-const SIDE_STRIPS: usize = 3;
 
 /// The constants that a rule's kernels are compiled with.
 #[derive(Clone, Copy, Debug)]
@@ -83,11 +79,16 @@ impl Tuning {
         if self.rank == 3 { (self.depth, self.warps * self.rows - 2 * self.depth) } else { (0, 1) }
     }
 
-    /// The strips across the columns, how many of them are cut in two, and the bands down the rows.
+    /// The strips across the columns, how many of them are cut up, and the bands down the rows.
+    ///
+    /// A 2D strip that touches a side of the field is slower. Its chunks are cut into pieces, so that
+    /// the other blocks do not wait for it.
     #[inline(always)]
     fn counts(&self, pass: &Pass) -> (usize, usize, usize) {
-        let strips = pass.cols.div_ceil(self.col_span().1);
-        let cut = if self.rank == 2 && strips > SIDE_STRIPS { SIDE_STRIPS } else { 0 };
+        let (halo, own) = self.col_span();
+        let strips = pass.cols.div_ceil(own);
+        let inside = (pass.cols.saturating_sub(halo + 1) / own).saturating_sub(1);
+        let cut = if self.rank == 2 && inside > 0 { strips - inside } else { 0 };
         (strips, cut, if self.rank == 3 { pass.rows.div_ceil(self.row_span().1) } else { 1 })
     }
 
@@ -95,7 +96,7 @@ impl Tuning {
     #[inline(always)]
     pub fn tiles_per_chunk(&self, pass: &Pass) -> usize {
         let (strips, cut, bands) = self.counts(pass);
-        (strips + cut) * bands
+        (strips + cut * (pass.pieces - 1)) * bands
     }
 
     /// The tiles in the pass.
@@ -107,16 +108,18 @@ impl Tuning {
     #[inline(always)]
     pub(super) fn tile(&self, pass: &Pass, task: usize) -> Tile {
         let (strips, cut, bands) = self.counts(pass);
-        let (across, bands) = ((strips + cut).max(1), bands.max(1));
+        let (whole, pieces) = (strips - cut, pass.pieces.max(1));
+        let (across, bands) = ((whole + cut * pieces).max(1), bands.max(1));
         let (place, band, chunk) = (task % across, task / across % bands, task / across / bands);
         let start = pass.first + chunk * pass.chunk;
-        let end = pass.end.min(start + pass.chunk);
-        let middle = start + (end - start) / 2;
-        let (strip, slices) = match place {
-            _ if place == strips => (0, middle..end),
-            _ if place > strips => (place - SIDE_STRIPS, middle..end),
-            _ if cut > 0 && (place == 0 || place + 2 >= strips) => (place, start..middle),
-            _ => (place, start..end),
+        let len = pass.chunk.min(pass.end - start);
+        // The whole strips come first. The cut ones follow, and wrap around to the first strip.
+        let (strip, slices) = match place.checked_sub(whole) {
+            None => (place + usize::from(cut > 0), start..start + len),
+            Some(piece) => {
+                let bound = |piece: usize| start + len * piece / pieces;
+                (next(whole + piece / pieces, strips), bound(piece % pieces)..bound(piece % pieces + 1))
+            }
         };
         let span = |(halo, own): (usize, usize), index: usize, len: usize| {
             ((index * own) as isize - halo as isize, (index * own) as isize..len.min((index + 1) * own) as isize)

@@ -1,0 +1,78 @@
+//! Jobs of one to four ranks on this machine, under Open MPI.
+
+use std::process::Output;
+
+use serde_json::Value;
+
+use crate::support::*;
+
+/// Each of `jobs` is a number of ranks and their arguments. A job that hangs is ended, and fails.
+fn mpirun(desk: &Desk, jobs: &[(usize, &str)]) -> Output {
+    let jobs: Vec<_> = jobs.iter().map(|(ranks, args)| format!("-n {ranks} {} {args}", program())).collect();
+    let mut command = desk.command("timeout", &format!("100 mpirun --oversubscribe {}", jobs.join(" : ")));
+    let settings = [
+        ("ALLOW_RUN_AS_ROOT", "1"),
+        ("ALLOW_RUN_AS_ROOT_CONFIRM", "1"),
+        ("MCA_btl", "self,vader"),
+        ("MCA_pml", "ob1"),
+        ("MCA_mpi_yield_when_idle", "1"),
+    ];
+    command.envs(settings.map(|(name, value)| (format!("OMPI_{name}"), value))).output().unwrap()
+}
+
+#[test]
+fn any_number_of_ranks_gives_the_same_bits() {
+    let desk = Desk::new();
+    for (shape, options) in [
+        (&[70, 131][..], "--fused-steps 16 --steps 37"),
+        (&[5, 9], "--steps 150 --dtype f32"),
+        (&[14, 5, 9], "--fused-steps 3 --steps 10"),
+    ] {
+        desk.write("in.npy", fortran_npy(shape, &random(shape.iter().product())));
+        for boundary in ["fixed", "insulated", "periodic"] {
+            let args = format!("heat --input in.npy --output out.npy --png out.png --boundary {boundary} {options}");
+            let alone = desk.json(&args);
+            let files = [desk.read("out.npy"), desk.read("out.png")];
+            let sums = [1, 2, 3, 4].map(|ranks| {
+                desk.write("out.npy", "earlier");
+                let found: Value =
+                    serde_json::from_str(&printed(mpirun(&desk, &[(ranks, &format!("{args} --json"))]))).unwrap();
+                assert!(files == [desk.read("out.npy"), desk.read("out.png")], "{shape:?}, {boundary}, {ranks} ranks");
+                assert_eq!(
+                    [&found["ranks"], &found["min"], &found["max"]],
+                    [&ranks.into(), &alone["min"], &alone["max"]]
+                );
+                ["sum", "sum_squares", "l2"].map(|key| (found[key].as_f64().unwrap(), alone[key].as_f64().unwrap()))
+            });
+            assert!(sums.iter().all(|sum| *sum == sums[0]), "{sums:?}");
+            assert!(sums[0].iter().all(|(split, whole)| (split / whole - 1.0).abs() < 1e-6), "{sums:?}");
+        }
+    }
+}
+
+#[test]
+fn the_leader_prints_every_slab() {
+    let (desk, args) = (Desk::new(), "heat --size 5x5 --steps 2 --print");
+    assert_eq!(printed(mpirun(&desk, &[(3, args)])), printed(desk.run(args)));
+}
+
+#[test]
+fn a_failure_on_one_rank_is_one_message_and_spares_the_output() {
+    let desk = Desk::new();
+    desk.write("out.npy", "earlier");
+    desk.write("in.npy", npy(&[6, 2], &[vec![0.0; 11], vec![f64::NAN]].concat()));
+    let good = "heat --size 8x8 --output out.npy";
+    let cases: [(&[(usize, &str)], &[&str]); 5] = [
+        (&[(3, "heat --input in.npy --output out.npy")], &["rank 2", "[5, 1] is NaN"]),
+        (&[(4, "heat --size 3x9 --output out.npy")], &["too small for 4 ranks"]),
+        (&[(2, "heat --size 99 --output out.npy")], &["1D"]),
+        (&[(2, "heat --output nowhere/out.npy")], &["rank 0", "cannot write"]),
+        (&[(1, good), (1, &format!("{good} --device gpu:99"))], &["rank 1"]),
+    ];
+    for (jobs, words) in cases {
+        let output = mpirun(&desk, jobs);
+        assert_eq!(String::from_utf8_lossy(&output.stderr).matches("gridstride: ").count(), 1, "{output:?}");
+        assert_refused(output, words);
+        assert_eq!((desk.read("out.npy"), desk.names().len()), (b"earlier".to_vec(), 2));
+    }
+}
