@@ -25,6 +25,8 @@ pub trait Number: Pod + PartialOrd {
     fn is_nan(self) -> bool;
     /// A float's sign in the top bit. An integer has only one zero, and gives 0.
     fn sign_word(self) -> u32;
+    /// Some value that has this sign word, if it is a float.
+    fn with_sign_word(word: u32) -> Self;
     /// Gives a zero the sign of `sign_word`, and leaves any other value.
     fn sign_zero(self, sign_word: u32) -> Self;
 }
@@ -69,6 +71,10 @@ macro_rules! floats {
             #[inline(always)]
             fn sign_word(self) -> u32 {
                 (self.to_bits() >> (<$bits>::BITS - 32)) as u32
+            }
+            #[inline(always)]
+            fn with_sign_word(word: u32) -> Self {
+                Self::from_bits(<$bits>::from(word) << (<$bits>::BITS - 32))
             }
             #[inline(always)]
             fn sign_zero(self, sign_word: u32) -> Self {
@@ -119,6 +125,10 @@ macro_rules! integers {
             }
             #[inline(always)]
             fn sign_word(self) -> u32 {
+                0
+            }
+            #[inline(always)]
+            fn with_sign_word(_: u32) -> Self {
                 0
             }
             #[inline(always)]

@@ -18,6 +18,10 @@ const THIN: [usize; 3] = [4, 4, 16];
 const SMALL: usize = 1 << 16;
 /// More waves of blocks balance the multiprocessors better, but each chunk recomputes a halo.
 const MAX_WAVES: usize = 8;
+/// A strip at a 2D field's side takes up to this many times as long as one inside.
+const SIDE_PIECES: usize = 3;
+/// Enough to cover the latency of memory. Further ahead, slices leave the cache before they are read.
+const PREFETCH_SLICES: usize = 3;
 /// The kernels count a chunk's slices in 32 bits.
 const MAX_CHUNK: usize = 1 << 29;
 
@@ -82,8 +86,8 @@ impl<T: Pod> Stepper<T> {
             first,
             end,
             chunk: 1,
-            pieces: std::env::var("PIECES").map_or(2, |p| p.parse().unwrap()),
-            prefetch: std::env::var("PF").map_or(4, |p| p.parse().unwrap()),
+            pieces: SIDE_PIECES,
+            prefetch: PREFETCH_SLICES,
             steps: steps as u32,
             edge,
         };
@@ -114,9 +118,6 @@ impl<T: Pod> Stepper<T> {
 /// The slices per block that finish soonest, on a device that runs `slots` blocks at once.
 fn best_chunk(tuning: &Tuning, pass: &Pass, slots: usize) -> usize {
     let (len, tiles) = (pass.end - pass.first, tuning.tiles_per_chunk(pass));
-    if let Some(waves) = std::env::var("WAVES").ok().and_then(|w| w.parse::<f64>().ok()) {
-        return len.div_ceil(((waves * slots as f64) as usize / tiles).max(1));
-    }
     let chunk_for = |waves: usize| len.div_ceil((waves * slots / tiles).max(1)).max(tuning.depth).min(MAX_CHUNK);
     let turns = |&chunk: &usize| (len.div_ceil(chunk) * tiles).div_ceil(slots) * (chunk + 2 * tuning.depth);
     (1..=MAX_WAVES).map(chunk_for).min_by_key(turns).unwrap_or(1)

@@ -8,17 +8,17 @@ pub struct Extreme<const MAX: bool>;
 
 /// The best element so far.
 #[derive(Clone, Copy)]
-#[repr(C, packed(4))]
+#[repr(C)]
 pub struct Best<T> {
     /// `u64::MAX` while nothing has beaten the identity.
     index: u64,
     value: T,
     /// The sign words of all elements so far, ANDed if `MAX` and else ORed. The two zeros tie for
     /// the position, but if the extreme is a zero, this tells which.
-    signs: u32,
+    signs: T,
 }
 
-// SAFETY: the fields are `Pod`, and their sizes are multiples of 4, so there is no padding.
+// SAFETY: the fields are `Pod`, and two `T`s fill whole 64-bit words.
 unsafe impl<T: Number> Zeroable for Best<T> {}
 // SAFETY: as above.
 unsafe impl<T: Number> Pod for Best<T> {}
@@ -27,7 +27,7 @@ impl<T: Number> Best<T> {
     /// The extreme, with -0 below +0.
     #[inline(always)]
     pub fn value(self) -> T {
-        T::sign_zero(self.value, self.signs)
+        self.value.sign_zero(self.signs.sign_word())
     }
 
     /// Its position. If nothing beat the identity, every element equals it.
@@ -46,8 +46,9 @@ impl<const MAX: bool> Extreme<MAX> {
     }
 
     #[inline(always)]
-    fn join_signs(a: u32, b: u32) -> u32 {
-        if MAX { a & b } else { a | b }
+    fn join_signs<T: Number>(a: T, b: T) -> T {
+        let (a, b) = (a.sign_word(), b.sign_word());
+        T::with_sign_word(if MAX { a & b } else { a | b })
     }
 }
 
@@ -57,7 +58,7 @@ impl<T: Number, const MAX: bool> Reducer<T> for Extreme<MAX> {
     #[inline(always)]
     fn identity(&self) -> Best<T> {
         let (value, signs) = if MAX { (T::LOWEST, u32::MAX) } else { (T::HIGHEST, 0) };
-        Best { index: u64::MAX, value, signs }
+        Best { index: u64::MAX, value, signs: T::with_sign_word(signs) }
     }
 
     #[inline(always)]
@@ -65,7 +66,7 @@ impl<T: Number, const MAX: bool> Reducer<T> for Extreme<MAX> {
         if Self::beats(*x, best.value) {
             (best.index, best.value) = (index as u64, *x);
         }
-        Best { signs: Self::join_signs(best.signs, x.sign_word()), ..best }
+        Best { signs: Self::join_signs(best.signs, *x), ..best }
     }
 
     #[inline(always)]

@@ -93,7 +93,7 @@ pub struct AllStats;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Running<T: Copy> {
+pub struct Running<T> {
     sum: f64,
     squares: [f64; 3],
     min: Best<T>,

@@ -185,7 +185,7 @@ pub fn reduce(options: Options, function: ItemFn) -> Result<Tokens> {
 }
 
 pub fn stencil(options: Options, function: ItemFn) -> Result<Tokens> {
-    let [fused_steps, tuning] = options.take(["fused_steps", "tuning"])?;
+    let [fused_steps] = options.take(["fused_steps"])?;
     let signature = function.sig.clone();
     let mut pattern = Pattern::new(function)?;
     if pattern.params.is_empty() || pattern.params.iter().any(|param| param.kind != Kind::Value) {
@@ -197,7 +197,7 @@ pub fn stencil(options: Options, function: ItemFn) -> Result<Tokens> {
     let neighbours = pattern.params.remove(0).element;
     let cell = quote!(<#neighbours as #std::stencil::Neighbours>::Cell);
     let fused_steps = fused_steps.map_or_else(|| quote!(None), |steps| quote!(Some(#steps)));
-    let tuning = tuning.map_or_else(|| quote!(#private::Tuning::of::<#neighbours>(#fused_steps)), |t| quote!(#t));
+    let tuning = quote!(#private::Tuning::of::<#neighbours>(#fused_steps));
 
     let names = pattern.arguments();
     let rest = quote!(__input: *const #cell, __output: *mut #cell, __pass: #private::Pass);
@@ -213,7 +213,7 @@ pub fn stencil(options: Options, function: ItemFn) -> Result<Tokens> {
     for (name, is_insulated) in [(&fused, false), (&insulated, true)] {
         kernels.extend(pattern.kernel(
             name,
-            quote!(block = #tuning.threads(), min_blocks = #tuning.min_blocks),
+            quote!(block = #tuning.threads(), min_blocks = 1),
             rest.clone(),
             quote! {
                 #private::fused::<#neighbours, { #tuning.width }, { #tuning.rows }, { #tuning.warps },

@@ -49,32 +49,29 @@ pub(super) unsafe fn run<
             stream.read(0, false, &mut ahead);
             let (mut turn, turns) = (0, stream.turns);
             let meets_an_end = |turn: i32| edges.slices.touch(turn - DEPTH as i32, DEPTH + UNROLL - 1);
+            macro_rules! take {
+                ($count:tt, $edges:expr) => {{
+                    take_turns::<N, W, R, WARPS, DEPTH, $count>(
+                        &mut stream,
+                        &mut levels,
+                        &mut ahead,
+                        turn,
+                        $edges,
+                        rule,
+                    );
+                    turn += $count as i32;
+                }};
+            }
             while turn < turns {
                 while is_plain && turn < turns && !meets_an_end(turn) {
-                    take_turns::<N, W, R, WARPS, DEPTH, UNROLL>(&mut stream, &mut levels, &mut ahead, turn, None, rule);
-                    turn += UNROLL as i32;
+                    take!(UNROLL, None);
                 }
                 while turn < turns && (!is_plain || meets_an_end(turn)) {
-                    if const { UNROLL <= 3 } {
-                        take_turns::<N, W, R, WARPS, DEPTH, UNROLL>(
-                            &mut stream,
-                            &mut levels,
-                            &mut ahead,
-                            turn,
-                            Some(edges),
-                            rule,
-                        );
-                        turn += UNROLL as i32;
+                    // Wide cells leave a 2D sweep no registers to unroll its edge tests too.
+                    if const { N::RANK == 3 || size_of::<N::Cell>() <= 4 } {
+                        take!(UNROLL, Some(edges))
                     } else {
-                        take_turns::<N, W, R, WARPS, DEPTH, 1>(
-                            &mut stream,
-                            &mut levels,
-                            &mut ahead,
-                            turn,
-                            Some(edges),
-                            rule,
-                        );
-                        turn += 1;
+                        take!(1, Some(edges))
                     }
                 }
             }

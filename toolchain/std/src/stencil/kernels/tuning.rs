@@ -22,10 +22,8 @@ pub struct Tuning {
     pub warps: usize,
     /// The most steps in a pass.
     pub depth: usize,
-    /// The turns in one round of the loop, which is also how far ahead slices are read.
+    /// The turns in one round of the loop.
     pub unroll: usize,
-    /// The blocks that should fit on a multiprocessor.
-    pub min_blocks: u32,
 }
 
 /// A block's task. Its cells, halo included, start at `row` and `col`.
@@ -45,21 +43,24 @@ impl Tuning {
         let bytes = size_of::<N::Cell>();
         assert!(bytes >= 1 && bytes <= 16, "a cell takes from 1 to 16 bytes");
         let packet = packet_len(&[bytes]);
-        let (width, rows, warps, best_depth, unroll, min_blocks) = match (N::RANK, bytes) {
-            (1, _) => (4 * packet, 1, 1, 32 / (4 / packet).div_ceil(2), 1, 0),
-            (2, ..=4) if N::CORNERS => (4, 1, 1, 8, 3, 12),
-            (2, ..=4) => (4, 1, 1, 12, 3, 12),
-            (2, ..=8) if N::CORNERS => (4, 1, 1, 4, 3, 8),
-            (2, ..=8) => (4, 1, 1, 8, 3, 8),
-            (2, _) => (2, 1, 1, 4, 3, 8),
-            _ => (packet, 4, 8, 3, 1, 1),
+        // Each depth is the most that leaves the built-in rules with no spills. Three turns bring a
+        // level's slices back to the registers that they started in.
+        let (width, rows, warps, best_depth, unroll) = match (N::RANK, bytes) {
+            (1, ..=8) => (4 * packet, 1, 1, 32, 1),
+            (1, _) => (4 * packet, 1, 1, 16, 1),
+            (2, ..=4) if N::CORNERS => (4, 1, 1, 8, 3),
+            (2, ..=4) => (4, 1, 1, 12, 3),
+            (2, ..=8) if N::CORNERS => (4, 1, 1, 4, 3),
+            (2, ..=8) => (4, 1, 1, 8, 6),
+            (2, _) => (2, 1, 1, 4, 3),
+            _ => (packet, 4, 8, 3, 1),
         };
         let depth = match depth {
             Some(depth) => depth,
             None => best_depth,
         };
-        assert!(depth >= 1 && depth <= 2 * best_depth, "`fused_steps` is out of range for this cell");
-        Self { rank: N::RANK, step_width: packet, width, rows, warps, depth, unroll, min_blocks }
+        assert!(depth >= 1 && depth <= best_depth, "`fused_steps` can only lower the steps per pass, to at least 1");
+        Self { rank: N::RANK, step_width: packet, width, rows, warps, depth, unroll }
     }
 
     /// The threads in a block of the fused kernel.
