@@ -123,7 +123,7 @@ fn draw_lines(area: &Area<'_>, x_label: &str, series: &[(String, Vec<(f64, f64)>
         if (1e-3..1e5).contains(value) { format!("{}", *value as f32) } else { format!("{:e}", *value as f32) }
     };
     let mut mesh = chart.configure_mesh();
-    mesh.x_desc(x_label).x_label_formatter(&tick).y_label_formatter(&tick).max_light_lines(0);
+    mesh.x_labels(7).x_desc(x_label).x_label_formatter(&tick).y_label_formatter(&tick).max_light_lines(0);
     mesh.label_style((FONT, 15)).axis_desc_style((FONT, 17)).bold_line_style(BLACK.mix(0.1)).draw()?;
     for (index, (name, points)) in series.iter().enumerate() {
         chart.draw_series(

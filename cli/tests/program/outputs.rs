@@ -70,4 +70,5 @@ fn links_pipes_and_closed_pipes() {
 fn a_memory_cap_is_met_with_a_message() {
     let capped = Desk::new().shell("ulimit -v 1048576; exec $0 heat --device cpu --size 9000x9000");
     assert_refused(capped, &["out of memory"]);
+    printed(Desk::new().shell("ulimit -v 1048576; exec $0 heat --device cpu --size 3000x3000 --steps 1"));
 }

@@ -13,7 +13,7 @@ use crate::warp::Exchange;
 use crate::{FaultKind, Grid, Site};
 
 /// Only touched pages take memory. A GPU thread has at most 512 KiB of local memory.
-const STACK_BYTES: usize = 640 << 10;
+pub(crate) const STACK_BYTES: usize = 640 << 10;
 
 /// Why a thread handed control back.
 pub(crate) enum Stop {

@@ -8,8 +8,15 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::block::Block;
 use crate::{Fault, Region};
 
-/// A stack takes two memory mappings, and Linux allows a process about 65,000 of them.
-const MAX_LIVE_THREADS: u64 = 16_384;
+/// How many kernel threads may have stacks at once. A stack takes two memory mappings, of which Linux
+/// allows a process about 65,000. Under `ulimit -v`, stacks get a third of the address space.
+static MAX_LIVE_THREADS: LazyLock<u64> = LazyLock::new(|| {
+    #[cfg(unix)]
+    let address_space = rlimit::Resource::AS.get_soft().unwrap_or(u64::MAX);
+    #[cfg(not(unix))]
+    let address_space = u64::MAX;
+    (address_space / 3 / crate::fiber::STACK_BYTES as u64).min(16_384)
+});
 /// Each core claims about this many runs of blocks: enough to balance, few enough to be cheap.
 const CLAIMS_PER_CORE: u64 = 8;
 
@@ -73,7 +80,7 @@ pub unsafe fn run(grid: Grid) -> Result<(), Fault> {
     // The checker keeps one history of accesses, so it takes the blocks in order.
     let workers = match grid.checked {
         Some(_) => 1,
-        None => block_count.min(cores() as u64).min(MAX_LIVE_THREADS / count(grid.threads)),
+        None => block_count.min(cores() as u64).min(*MAX_LIVE_THREADS / count(grid.threads)).max(1),
     };
     let job = Arc::new(Job {
         grid,
