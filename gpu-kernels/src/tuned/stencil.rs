@@ -40,8 +40,8 @@ macro_rules! weighted_sum {
     }};
 }
 
-/// A weighted sum of 5 points.
-#[stencil]
+/// A weighted sum of 5 points. In f64 its weights take the registers of one level.
+#[stencil(fused_steps = if size_of::<Real>() == 8 { 7 } else { 12 })]
 pub fn five_point(u: Cross<Real>, weights: Cross<Real>) -> Real {
     weighted_sum!(u, weights: north west center east south)
 }
