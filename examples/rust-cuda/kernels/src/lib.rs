@@ -6,9 +6,9 @@ use core::mem::MaybeUninit;
 use core::ptr::addr_of_mut;
 use core::sync::atomic::Ordering;
 
-use cuda_std::atomic::{mid, AtomicF32};
+use cuda_std::atomic::{AtomicF32, mid};
 use cuda_std::prelude::*;
-use cuda_std::{address_space, shared_array, warp, GpuFloat};
+use cuda_std::{GpuFloat, address_space, shared_array, warp};
 
 #[kernel]
 pub unsafe fn hypotenuse(a: &[f32], b: &[f32], c: *mut f32) {
