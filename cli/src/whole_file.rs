@@ -3,15 +3,13 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, Once, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, bail};
 use tempfile::NamedTempFile;
 
 /// The draft to remove if the program is interrupted.
 static DRAFT: Mutex<Option<PathBuf>> = Mutex::new(None);
-/// As a shell reports Ctrl-C.
-const INTERRUPTED: i32 = 130;
 
 pub struct WholeFile {
     target: PathBuf,
@@ -53,6 +51,7 @@ impl WholeFile {
         if !folder.is_dir() {
             bail!("the folder {} does not exist", folder.display());
         }
+        #[cfg(unix)]
         remove_drafts_on_interrupt();
         let mut registered = DRAFT.lock().unwrap_or_else(PoisonError::into_inner);
         let create = |path: &Path| File::create_new(path);
@@ -87,15 +86,27 @@ impl WholeFile {
     }
 }
 
+/// Without this a draft would be left behind, which harms no other file.
+#[cfg(unix)]
 fn remove_drafts_on_interrupt() {
-    static INSTALL: Once = Once::new();
-    // Without the handler a draft is left behind, which harms no other file. It is not installed
-    // where a signal is being ignored, as under nohup.
-    INSTALL.call_once(|| {
-        _ = ctrlc::try_set_handler(|| {
-            let draft = DRAFT.lock().unwrap_or_else(PoisonError::into_inner);
-            _ = draft.as_ref().map(fs::remove_file);
-            std::process::exit(INTERRUPTED);
-        });
-    });
+    static INSTALL: std::sync::Once = std::sync::Once::new();
+    // A signal that is being ignored, as under nohup, must stay so.
+    // SAFETY: with no new action, `sigaction` only fills in the old one.
+    let is_heeded = |&signal: &i32| unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction != libc::SIG_IGN
+    };
+    let watch = || {
+        let mut signals = signal_hook::iterator::Signals::new(
+            [libc::SIGINT, libc::SIGTERM, libc::SIGHUP].into_iter().filter(is_heeded),
+        )?;
+        std::thread::Builder::new().spawn(move || {
+            for signal in signals.forever() {
+                let draft = DRAFT.lock().unwrap_or_else(PoisonError::into_inner);
+                _ = draft.as_ref().map(fs::remove_file);
+                _ = signal_hook::low_level::emulate_default_handler(signal);
+            }
+        })
+    };
+    INSTALL.call_once(|| _ = watch());
 }
