@@ -6,8 +6,11 @@ use serde_json::Value;
 
 use crate::support::*;
 
-/// Each of `jobs` is a number of ranks and their arguments. A job that hangs is ended, and fails.
-fn mpirun(desk: &Desk, jobs: &[(usize, &str)]) -> Output {
+/// A number of ranks, and their arguments.
+type Job<'a> = (usize, &'a str);
+
+/// A job that hangs is ended, and fails.
+fn mpirun(desk: &Desk, jobs: &[Job]) -> Output {
     let jobs: Vec<_> = jobs.iter().map(|(ranks, args)| format!("-n {ranks} {} {args}", program())).collect();
     let mut command = desk.command("timeout", &format!("100 mpirun --oversubscribe {}", jobs.join(" : ")));
     let settings = [
@@ -62,7 +65,7 @@ fn a_failure_on_one_rank_is_one_message_and_spares_the_output() {
     desk.write("out.npy", "earlier");
     desk.write("in.npy", npy(&[6, 2], &[vec![0.0; 11], vec![f64::NAN]].concat()));
     let good = "heat --size 8x8 --output out.npy";
-    let cases: [(&[(usize, &str)], &[&str]); 5] = [
+    let cases: [(&[Job], &[&str]); 5] = [
         (&[(3, "heat --input in.npy --output out.npy")], &["rank 2", "[5, 1] is NaN"]),
         (&[(4, "heat --size 3x9 --output out.npy")], &["too small for 4 ranks"]),
         (&[(2, "heat --size 99 --output out.npy")], &["1D"]),

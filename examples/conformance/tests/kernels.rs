@@ -44,6 +44,7 @@ fn a_reduction_can_update_its_arrays() -> Result<()> {
 }
 
 #[test]
+#[allow(clippy::single_range_in_vec_init, reason = "a 1D region is one range")]
 fn stencils_over_integers() -> Result<()> {
     on_both(|device| {
         // Rule 90 sends a cell out to both sides, and after 64 steps nothing is left between.
