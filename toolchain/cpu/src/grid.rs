@@ -8,15 +8,19 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::block::Block;
 use crate::{Fault, Region};
 
-/// How many kernel threads may have stacks at once. A stack takes two memory mappings, of which Linux
-/// allows a process about 65,000. Under `ulimit -v`, stacks get a third of the address space.
-static MAX_LIVE_THREADS: LazyLock<u64> = LazyLock::new(|| {
+/// What `ulimit -v` allows.
+static ADDRESS_SPACE: LazyLock<u64> = LazyLock::new(|| {
     #[cfg(unix)]
-    let address_space = rlimit::Resource::AS.get_soft().unwrap_or(u64::MAX);
+    return rlimit::Resource::AS.get_soft().unwrap_or(u64::MAX);
     #[cfg(not(unix))]
-    let address_space = u64::MAX;
-    (address_space / 3 / crate::fiber::STACK_BYTES as u64).min(16_384)
+    u64::MAX
 });
+/// How many kernel threads may have stacks at once. A stack takes two memory mappings, of which Linux
+/// allows a process about 65,000. Stacks get at most a third of the address space.
+static MAX_LIVE_THREADS: LazyLock<u64> =
+    LazyLock::new(|| (*ADDRESS_SPACE / 3 / crate::fiber::STACK_BYTES as u64).min(16_384));
+/// glibc reserves this much address space for each thread that allocates. Helpers get at most an eighth.
+const HELPER_BYTES: u64 = 64 << 20;
 /// Each core claims about this many runs of blocks: enough to balance, few enough to be cheap.
 const CLAIMS_PER_CORE: u64 = 8;
 
@@ -62,7 +66,10 @@ unsafe impl Sync for Job {}
 
 /// How many cores run blocks.
 pub fn cores() -> usize {
-    static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    static CORES: LazyLock<usize> = LazyLock::new(|| {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        (cores as u64).min(1 + *ADDRESS_SPACE / 8 / HELPER_BYTES) as usize
+    });
     *CORES
 }
 
