@@ -52,7 +52,7 @@ impl Bench<'_> {
         let device = self.device;
         self.arrays::<T>(sized(1 << 28, 1 << 16))?;
         self.exact_on_hard_data::<T>(sized(1 << 28, 1 << 14))?;
-        let (side, cube) = (sized(8192, 128), sized(512, 16));
+        let (side, cube) = (sized(8192, 256), sized(512, 16));
         self.single_step::<T>("heat_step", &Stencil::heat(2, T::from_f64(0.2))?, &[side; 2])?;
         self.single_step::<T>("filter_radius_32", &Stencil::filter(&[T::from_f64(1.0 / 65.0); 65])?, &[side * side])?;
         for shape in [&[side / 4; 2][..], &[side; 2], &[side - 1; 2], &[2 * side; 2], &[cube; 3], &[side * side]] {

@@ -31,7 +31,8 @@ pub(super) fn study(device: &Device) -> Result<Findings> {
         Ok(())
     };
     let (gather, copy_matrix) = (device.load(PTX, gather())?, device.load(PTX, copy_matrix())?);
-    let launch = Launch::covering(len / 16, 256);
+    // A thread that looped would come back to its own sectors, and find them in the cache.
+    let launch = Launch::covering(len, 256);
     for stride in [1, 2, 4, 8, 16, 32] {
         let (name, lap) =
             (if stride == 1 { "contiguous".to_owned() } else { format!("stride {stride}") }, len / stride);
