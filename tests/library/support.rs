@@ -10,8 +10,9 @@ pub fn device() -> &'static Device {
     &DEVICE
 }
 
-/// Runs a seeded property test.
+/// Runs a seeded property test. `PROPTEST_CASES` overrides the number of cases.
 pub fn check<S: Strategy>(cases: u32, strategy: S, test: impl Fn(S::Value)) {
+    let cases = std::env::var("PROPTEST_CASES").map_or(cases, |count| count.parse().unwrap());
     let config = Config {
         cases,
         rng_seed: RngSeed::Fixed(7),
