@@ -45,7 +45,7 @@ pub const fn matmul<T: Float>() -> MatmulKernel<T> {
     T::KERNELS.plain_matmul
 }
 
-/// As [`matmul`], through shared-memory tiles. Blocks are 32 by 32.
+/// As [`matmul`], through shared-memory tiles. Blocks are 16 by 16.
 pub const fn matmul_tiled<T: Float>() -> MatmulKernel<T> {
     T::KERNELS.tiled_matmul
 }

@@ -18,8 +18,8 @@ const THIN: [usize; 3] = [4, 4, 16];
 const SMALL: usize = 1 << 16;
 /// More waves of blocks balance the multiprocessors better, but each chunk recomputes a halo.
 const MAX_WAVES: usize = 8;
-/// A strip at a 2D field's side takes up to this many times as long as one inside.
-const SIDE_PIECES: usize = 3;
+/// A strip at a 2D field's side takes up to four times as long as one inside, and each piece has a halo.
+const SIDE_PIECES: usize = 5;
 /// Enough to cover the latency of memory. Further ahead, slices leave the cache before they are read.
 const PREFETCH_SLICES: usize = 3;
 /// The kernels count a chunk's slices in 32 bits.

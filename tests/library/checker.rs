@@ -176,7 +176,7 @@ fn the_library_kernels_are_clean() -> gridstride::Result<()> {
         let (a, b) = (x.slice(..m * k)?, x.slice(..k * n)?);
         device.with_launch(Launch::new(2, 256)).matmul([m, n, k], 1.0, a, b, 1.0, y.slice_mut(..m * n)?)?;
     }
-    let (tiles, rows) = (Launch::new(1, [32, 32]), Launch::new(3, 45));
+    let (tiles, rows) = (Launch::new(1, [16, 16]), Launch::new(3, 45));
     unsafe {
         device.load(kernels::PTX, kernels::axpy())?.launch(rows, (2f32, &x, &mut y))?;
         device.load(kernels::PTX, kernels::sum_tree())?.launch(rows, (&x, &mut wide))?;
@@ -213,4 +213,20 @@ fn the_library_kernels_are_clean() -> gridstride::Result<()> {
         solver.step(solver.fused_steps() + 1)?;
     }
     Ok(())
+}
+
+/// A sweep reads ahead of itself, and its fast loop has no test for the last row.
+#[test]
+fn sweeps_of_every_height_stay_inside_the_field() {
+    let (device, stencil) = (Device::cpu_checked(), Stencil::heat(2, 0.2f32).unwrap());
+    for (rows, boundary) in (1..=20).flat_map(|rows| BOUNDARIES.map(|boundary| (rows, boundary))) {
+        let (shape, field) = ([rows, 224], values::<f32>(3, rows * 224));
+        let mut solver = Solver::new(&device, &stencil, &shape, boundary).unwrap();
+        solver.set_fused_steps(12);
+        solver.write_all(&field).and_then(|()| solver.step(12)).unwrap();
+        assert_same_bits(
+            &solver.read_all().unwrap(),
+            &gridstride::reference::heat(&field, &shape, boundary, 0.2, 12).unwrap(),
+        );
+    }
 }

@@ -118,3 +118,12 @@ fn known_sums() {
     // Rounding to f64 first would make this a tie, and lose it.
     assert_eq!(exact(&[1.0, f32::EPSILON / 2.0, 1e-30]), 1.0 + f32::EPSILON);
 }
+
+/// The first two terms fill one thread's floats, so that the run of ones goes to the long accumulator.
+#[test]
+fn a_carry_crosses_many_digits() {
+    let ones = (0..6).map(|part| (2f64.powi(53) - 1.0) * 2f64.powi(53 * part));
+    let terms: Vec<f64> = [1e300, 1e-300].into_iter().chain(ones).chain([1.0, -(2f64.powi(318)), -1e300]).collect();
+    let alone = device().with_launch(gridstride::Launch::new(1, 1));
+    assert_eq!(alone.sum_with(SumMethod::Exact, &upload_at(0, &terms)).unwrap(), 1e-300);
+}

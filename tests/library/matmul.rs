@@ -23,7 +23,7 @@ fn all_three_kernels_match_the_reference<T: Float>() {
         ([0..80usize, 0..80, 0..70], prop::sample::select(&[0.0, 0.7][..]), [1..4u32, 1..4]),
         |(shape, beta, grid)| {
             let [a, b, c, expected] = tuned::<T>(shape, beta, 0);
-            for (kernel, block) in [(kernels::matmul(), [13, 5]), (kernels::matmul_tiled(), [32, 32])] {
+            for (kernel, block) in [(kernels::matmul(), [13, 5]), (kernels::matmul_tiled(), [16, 16])] {
                 let (a, b, mut c) = (upload_at(0, &a), upload_at(0, &b), upload_at(0, &c));
                 let args = (shape, T::from_f64(-1.3), &a, &b, T::from_f64(beta), &mut c);
                 // SAFETY: the matrices have these sizes.

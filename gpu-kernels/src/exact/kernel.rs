@@ -5,13 +5,15 @@
 
 use cuda_std::__private::{Reducer, SCRATCH_TOTALS, is_last_block, reduce_in_block};
 use cuda_std::shared::Shared;
-use cuda_std::{atomic, block, global, grid, shared, thread, unroll};
+use cuda_std::{atomic, block, global, grid, shared, thread, unroll, warp};
 
 use super::{DIGITS, ExactSum, Term, WORDS};
 use crate::number::Float;
 
-/// Each block adds less than 2³² to a digit of the total, which has 63 bits.
-const MAX_BLOCKS: usize = 1 << 24;
+/// Each block adds less than 2³⁷ to a digit of the total, which has 63 bits.
+const MAX_BLOCKS: usize = 1 << 19;
+/// Each lane has its own copy of every digit, in its own bank, so that a warp's adds never queue.
+const COPIES: usize = warp::WARP_SIZE as usize;
 
 /// The block's accumulator: the digits of its positive terms, those of its negative terms, and the
 /// flags. Unsigned 32-bit digits suit the only shared atomic add that the hardware has.
@@ -19,25 +21,43 @@ const MAX_BLOCKS: usize = 1 << 24;
 struct BlockSum(Shared<u32>);
 
 impl BlockSum {
-    const LEN: usize = 2 * DIGITS + 1;
+    const FLAGS: usize = 2 * DIGITS * COPIES;
+    const LEN: usize = Self::FLAGS + 1;
 
     #[inline(always)]
     fn add(self, value: f64) {
         match Term::of(value) {
             // SAFETY: while terms are added, the array is only used atomically.
-            Term::NonFinite(flag) => _ = unsafe { atomic::or(self.0.as_mut_ptr().add(2 * DIGITS), flag as u32) },
+            Term::NonFinite(flag) => _ = unsafe { atomic::or(self.0.as_mut_ptr().add(Self::FLAGS), flag as u32) },
             Term::Finite { negative, first, digits } => {
-                let mut index = first + if negative { DIGITS } else { 0 };
-                let (mut digit, mut higher) = (digits[0], u64::from(digits[1]) | u64::from(digits[2]) << 32);
-                while digit != 0 || higher != 0 {
-                    // SAFETY: as above, and no sum of 2⁶⁴ terms carries out of the last digit.
-                    if digit != 0 && unsafe { self.0.atomic_add(index, digit) }.checked_add(digit).is_none() {
-                        higher += 1;
-                    }
-                    (digit, higher, index) = (higher as u32, higher >> 32, index + 1);
+                let (mut digit, mut carry) = (first + if negative { DIGITS } else { 0 }, 0);
+                // Lanes that part in a loop of atomics may stay apart, so the usual case has no loop.
+                unroll!(3, |i| (carry, digit) = (self.add_to_digit(digit, u64::from(digits[i]) + carry), digit + 1));
+                while carry != 0 {
+                    (carry, digit) = (self.add_to_digit(digit, carry), digit + 1);
                 }
             }
         }
+    }
+
+    /// Adds at most 2³², and returns the carry.
+    #[inline(always)]
+    fn add_to_digit(self, digit: usize, amount: u64) -> u64 {
+        // SAFETY: as above, and no sum of 2⁶⁴ terms carries out of the last digit.
+        let old = unsafe { self.0.atomic_add(digit * COPIES + warp::lane_id() as usize, amount as u32) };
+        (u64::from(old) + amount) >> 32
+    }
+
+    /// One digit of the whole sum, with its sign.
+    ///
+    /// # Safety
+    /// No thread may be adding.
+    #[inline(always)]
+    unsafe fn digit(self, digit: usize) -> i64 {
+        // Neighbouring threads start in different banks.
+        let copies = (digit..digit + COPIES).map(|copy| digit * COPIES + copy % COPIES);
+        // SAFETY: the caller's condition.
+        copies.map(|at| unsafe { i64::from(self.0.read(at)) - i64::from(self.0.read(DIGITS * COPIES + at)) }).sum()
     }
 }
 
@@ -129,9 +149,11 @@ pub unsafe fn accumulate<T: Float, const W: usize, const LEVELS: usize>(
 
         for i in block::stride(WORDS) {
             if i == DIGITS {
-                atomic::or(totals.add(i), i64::from(own.0.read(2 * DIGITS)));
-            } else if own.0.read(i) != own.0.read(DIGITS + i) {
-                atomic::add(totals.add(i), i64::from(own.0.read(i)) - i64::from(own.0.read(DIGITS + i)));
+                atomic::or(totals.add(i), i64::from(own.0.read(BlockSum::FLAGS)));
+            } else if let digit = own.digit(i)
+                && digit != 0
+            {
+                atomic::add(totals.add(i), digit);
             }
         }
         thread::sync_threads();

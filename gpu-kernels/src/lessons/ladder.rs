@@ -68,7 +68,7 @@ unsafe fn sequential_tree(value: f32) -> Option<f32> {
     // SAFETY: a round writes no slot that another thread reads, and a barrier ends it.
     unsafe {
         sums.write(me, value);
-        for distance in (1..=THREADS.ilog2()).map(|round| THREADS >> round) {
+        for distance in (0..THREADS.ilog2()).rev().map(|round| 1 << round) {
             thread::sync_threads();
             if me < distance {
                 sums.write(me, sums.read(me) + sums.read(me + distance));

@@ -3,14 +3,14 @@ use cuda_std::{GpuFloat, kernel, shared_array, thread};
 use super::Real;
 
 /// The side of a block, and of its tiles.
-pub const MATMUL_TILE: usize = 32;
+pub const MATMUL_TILE: usize = 16;
 const SIDE: usize = MATMUL_TILE;
 
 /// The same product as `matmul_plain`. A block copies a tile of `a` and one of `b` to shared memory,
-/// and uses each number in them 32 times.
+/// and uses each number in them 16 times.
 ///
 /// # Safety
-/// As for `matmul_plain`, and blocks must be 32 by 32.
+/// As for `matmul_plain`, and blocks must be 16 by 16.
 #[kernel]
 pub unsafe fn matmul_tiled(
     [m, n, k]: [usize; 3],

@@ -9,12 +9,17 @@ use crate::number::Number;
 use crate::reducers::{AllStats, Dot, Squares, Stats, Sum};
 
 reductions! {
+    min_blocks = 2;
     /// The dot product.
     dot(x, y) -> Real = Dot, |total| Real::narrow(total);
     /// The sum of squares.
     sum_squares(x) -> Real = Squares, |bins| Squares::total(bins);
     /// The L2 norm.
     norm(x) -> Real = Squares, |bins| Squares::norm(bins);
+}
+
+reductions! {
+    min_blocks = 1;
     /// Every diagnostic.
     stats(x) -> Stats<Real> = AllStats, |running, len| running.finish(len);
 }
@@ -23,7 +28,7 @@ reductions! {
 ///
 /// # Safety
 /// `x` must hold `extent.len` elements and `result` one. `scratch` must be a workspace.
-#[kernel(max_threads = 512)]
+#[kernel(max_threads = 512, min_blocks = 2)]
 pub unsafe fn sum_by_atomics(x: *const Real, extent: Extent, scratch: *mut u64, result: *mut Real) {
     // SAFETY: the caller's condition. The total is only used atomically, and is left at zero.
     unsafe {
@@ -44,7 +49,7 @@ const LEVELS: usize = size_of::<Real>() / 4;
 ///
 /// # Safety
 /// As for [`sum_by_atomics`].
-#[kernel(max_threads = 512)]
+#[kernel(max_threads = 512, min_blocks = 1)]
 pub unsafe fn sum_exact(x: *const Real, extent: Extent, scratch: *mut u64, result: *mut Real) {
     // SAFETY: the caller's condition.
     unsafe {
@@ -60,7 +65,7 @@ pub unsafe fn sum_exact(x: *const Real, extent: Extent, scratch: *mut u64, resul
 ///
 /// # Safety
 /// As for [`sum_by_atomics`].
-#[kernel(max_threads = 512)]
+#[kernel(max_threads = 512, min_blocks = 1)]
 pub unsafe fn accumulate_exact(x: *const Real, extent: Extent, scratch: *mut u64, result: *mut ExactSum) {
     // SAFETY: the caller's condition.
     unsafe { exact::publish(exact::accumulate::<_, PACKET, LEVELS>(x, extent.len, scratch, Real::widen), result) }
@@ -70,7 +75,7 @@ pub unsafe fn accumulate_exact(x: *const Real, extent: Extent, scratch: *mut u64
 ///
 /// # Safety
 /// As for [`sum_by_atomics`].
-#[kernel(max_threads = 512)]
+#[kernel(max_threads = 512, min_blocks = 1)]
 pub unsafe fn accumulate_squares(scale: f64, x: *const Real, extent: Extent, scratch: *mut u64, result: *mut ExactSum) {
     let square = |x: Real| (scale * x.widen()) * (scale * x.widen());
     // SAFETY: the caller's condition.

@@ -11,13 +11,14 @@ use crate::reducers::{Extreme, Sum};
 pub const PACKET: usize = 16 / size_of::<Element>();
 
 /// Declares kernels that run `$reducer` over `$operands`, and write `$finish` of the total.
+/// Without `min_blocks`, ptxas saves registers by waiting for one load before it starts the next.
 macro_rules! reductions {
-    ($($(#[$doc:meta])* $name:ident($($array:ident),*) -> $result:ty = $reducer:expr, |$total:ident $(, $len:ident)?| $finish:expr;)*) => {$(
+    (min_blocks = $blocks:literal; $($(#[$doc:meta])* $name:ident($($array:ident),*) -> $result:ty = $reducer:expr, |$total:ident $(, $len:ident)?| $finish:expr;)*) => {$(
         $(#[$doc])*
         ///
         /// # Safety
         /// The arrays must hold `extent.len` elements and `result` one. `scratch` must be a workspace.
-        #[kernel(max_threads = 512)]
+        #[kernel(max_threads = 512, min_blocks = $blocks)]
         pub unsafe fn $name($($array: *const Element,)* extent: Extent, scratch: *mut u64, result: *mut $result) {
             // SAFETY: the caller's condition.
             unsafe {
@@ -33,6 +34,7 @@ macro_rules! reductions {
 pub(super) use reductions;
 
 reductions! {
+    min_blocks = 2;
     /// The sum.
     sum(x) -> <Element as Number>::Sum = Sum, |total| Element::narrow(total);
     /// The smallest element.

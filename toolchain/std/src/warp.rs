@@ -124,17 +124,30 @@ fn lane_count() -> u32 {
 /// Like [`reduce`], over the values of the first `count` lanes.
 #[inline(always)]
 #[track_caller]
-pub(crate) unsafe fn reduce_first<T: Pod>(count: u32, mut value: T, combine: impl Fn(T, T) -> T) -> Option<T> {
-    let (lane, mask) = (lane_id(), FULL_MASK >> (WARP_SIZE - lane_count()));
-    // Rounds that no value would cross are skipped.
-    let mut distance = count.next_power_of_two() / 2;
+pub(crate) unsafe fn reduce_first<T: Pod>(count: u32, value: T, combine: impl Fn(T, T) -> T) -> Option<T> {
+    // SAFETY: the caller's condition.
+    let total = unsafe {
+        match lane_count() {
+            // A mask that is not a constant has to be compared across the warp at each shuffle.
+            WARP_SIZE => halve(FULL_MASK, WARP_SIZE / 2, count, value, combine),
+            lanes => halve(FULL_MASK >> (WARP_SIZE - lanes), count.next_power_of_two() / 2, count, value, combine),
+        }
+    };
+    (lane_id() == 0).then_some(total)
+}
+
+/// Folds the upper half of the values onto the lower, from `distance` down to one.
+#[inline(always)]
+#[track_caller]
+unsafe fn halve<T: Pod>(mask: u32, mut distance: u32, count: u32, mut value: T, combine: impl Fn(T, T) -> T) -> T {
+    let lane = lane_id();
     while distance > 0 {
         // SAFETY: the whole warp is here, and values from missing lanes are not used.
         let (other, _) = unsafe { warp_shuffle_down(mask, value, distance, WARP_SIZE) };
-        if lane < distance && lane + distance < count {
+        if (lane < distance) & (lane + distance < count) {
             value = combine(value, other);
         }
         distance /= 2;
     }
-    (lane == 0).then_some(value)
+    value
 }

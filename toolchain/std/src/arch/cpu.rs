@@ -82,8 +82,27 @@ pub unsafe fn store<T: Copy, const W: usize, const PACKET: bool>(array: *mut T, 
     unsafe { *entry::write(array, packet) = values };
 }
 
+#[track_caller]
 #[inline(always)]
-pub unsafe fn prefetch<T>(_element: *const T) {}
+pub unsafe fn store_packet_if<T: Copy, const W: usize>(wanted: bool, array: *mut T, values: [T; W]) {
+    if wanted {
+        // SAFETY: the caller's condition.
+        unsafe { store::<T, W, true>(array, 0, values) };
+    }
+}
+
+#[track_caller]
+#[inline(always)]
+pub unsafe fn take_ticket(counter: *mut u64) -> u64 {
+    device_fence();
+    // SAFETY: the caller's condition.
+    let ticket = unsafe { crate::atomic::add(counter, 1) };
+    device_fence();
+    ticket
+}
+
+#[inline(always)]
+pub unsafe fn prefetch_if<T>(_wanted: bool, _element: *const T) {}
 
 #[derive(Clone, Copy)]
 pub struct SharedAddress {

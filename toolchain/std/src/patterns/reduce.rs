@@ -5,7 +5,7 @@
 
 use super::Operands;
 use super::walk::{Visitor, walk};
-use crate::{Pod, atomic, block, global, grid, thread, unroll};
+use crate::{Pod, arch, atomic, block, global, grid, thread, unroll};
 
 /// The packets that a thread has in flight: four cover the latency of device memory.
 pub const REDUCE_DEPTH: usize = 4;
@@ -86,13 +86,11 @@ pub unsafe fn reduce_in_block<const W: usize, O: Operands, R: Reducer<O::Item>>(
 pub unsafe fn is_last_block(scratch: *mut u64, blocks: usize) -> bool {
     let mut is_last = false;
     if block::thread_rank() == 0 {
-        thread::device_fence();
         // SAFETY: the counter is only used atomically.
         unsafe {
-            is_last = atomic::add(scratch, 1) == blocks as u64 - 1;
+            is_last = arch::take_ticket(scratch) == blocks as u64 - 1;
             if is_last {
                 atomic::store(scratch, 0);
-                thread::device_fence();
             }
         }
     }

@@ -1,6 +1,7 @@
 //! The grid-stride loop of the tuned kernels: 128-bit packets, several loads in flight.
 
 use super::Operands;
+use crate::arch::opaque;
 use crate::{block, grid, unroll};
 
 /// What a thread does with the items that fall to it.
@@ -23,22 +24,31 @@ pub unsafe fn walk<const W: usize, const DEPTH: usize, O: Operands>(
     blocks: usize,
     visitor: &mut impl Visitor<O::Item>,
 ) {
-    let aligned = operands.are_aligned::<W>();
     let row = block::thread_count() as usize * W;
     let mut first = grid::block_rank() * row * DEPTH + block::thread_rank() as usize * W;
     // SAFETY: every index is checked against `len`, belongs to this thread alone, and is a multiple
     // of `W` where a whole packet is moved.
     unsafe {
-        while first + (DEPTH - 1) * row + W <= len {
-            let mut packets = match aligned {
-                true => load_packets::<W, DEPTH, O>(operands, first, row, true),
-                false => load_packets::<W, DEPTH, O>(operands, first, row, false),
-            };
-            unroll!(DEPTH, |i| {
-                visitor.visit(first + i * row, &mut packets[i]);
-                operands.store(first + i * row, aligned, packets[i]);
-            });
-            first += blocks * row * DEPTH;
+        let mut whole_tiles = core::convert::identity(
+            #[inline(always)]
+            |aligned: bool| {
+                while first + (DEPTH - 1) * row + W <= len {
+                    let mut packets = [operands.load::<W>(first, aligned); DEPTH];
+                    unroll!(DEPTH - 1, |i| packets[i + 1] = operands.load(first + (i + 1) * row, aligned));
+                    unroll!(DEPTH, |i| {
+                        visitor.visit(first + i * row, &mut packets[i]);
+                        operands.store(first + i * row, aligned, packets[i]);
+                    });
+                    // Otherwise LLVM keeps a running address for each load, and they crowd out the packets.
+                    first = opaque(first + blocks * row * DEPTH);
+                }
+            },
+        );
+        // In one loop for both, ptxas would not keep all the loads in flight.
+        if operands.are_aligned::<W>() {
+            whole_tiles(true)
+        } else {
+            whole_tiles(false)
         }
         // What is left of the last tile. It ends before this thread's `DEPTH`th packet does.
         while first < len {
@@ -49,21 +59,6 @@ pub unsafe fn walk<const W: usize, const DEPTH: usize, O: Operands>(
             }
             first += row;
         }
-    }
-}
-
-#[inline(always)]
-unsafe fn load_packets<const W: usize, const DEPTH: usize, O: Operands>(
-    operands: O,
-    first: usize,
-    row: usize,
-    aligned: bool,
-) -> [[O::Item; W]; DEPTH] {
-    // SAFETY: the caller's condition.
-    unsafe {
-        let mut packets = [operands.load(first, aligned); DEPTH];
-        unroll!(DEPTH - 1, |i| packets[i + 1] = operands.load(first + (i + 1) * row, aligned));
-        packets
     }
 }
 

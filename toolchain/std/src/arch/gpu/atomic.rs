@@ -1,4 +1,4 @@
-//! Atomic instructions, relaxed and of device scope.
+//! Atomic instructions of device scope, relaxed unless they say otherwise.
 
 use bytemuck::{Pod, cast};
 
@@ -33,6 +33,15 @@ pub unsafe fn atomic_store<T: Pod>(pointer: *mut T, value: T) {
 pub unsafe fn compare_exchange<T: Pod>(pointer: *mut T, expected: T, value: T) -> T {
     // SAFETY: the caller's condition.
     unsafe { sized!("atom.cas.b32 {}, [{}], {}, {};", "atom.cas.b64 {}, [{}], {}, {};", pointer, expected, value) }
+}
+
+/// Adds one to a counter, releasing earlier writes and acquiring other threads'. Two fences are slower.
+#[inline(always)]
+pub unsafe fn take_ticket(counter: *mut u64) -> u64 {
+    let ticket;
+    // SAFETY: the caller's condition.
+    unsafe { core::arch::asm!("atom.acq_rel.gpu.global.add.u64 {}, [{}], 1;", out(reg64) ticket, in(reg64) counter) };
+    ticket
 }
 
 macro_rules! atomic_op {

@@ -131,11 +131,47 @@ pub unsafe fn store<T: Copy, const W: usize, const PACKET: bool>(array: *mut T, 
     );
 }
 
-/// Starts to bring an element into the L2 cache, and takes no register to hold it.
+/// Runs one instruction under a predicate. Given an `if`, ptxas may branch, and it moves no
+/// instruction across a branch.
+macro_rules! predicated {
+    ($wanted:expr, $text:literal, $($operands:tt)*) => {
+        asm!(concat!("{{ .reg .pred p; setp.ne.u32 p, {}, 0; @p ", $text, " }}"), in(reg32) u32::from($wanted), $($operands)*)
+    };
+}
+
+/// Writes a packet at `array` if it is `wanted`. Packets of whole 128-bit pieces take no branch.
 #[inline(always)]
-pub unsafe fn prefetch<T>(element: *const T) {
-    // SAFETY: the caller's condition is that the element exists.
-    unsafe { asm!("prefetch.global.L2 [{}];", in(reg64) element, options(readonly)) };
+pub unsafe fn store_packet_if<T: Copy, const W: usize>(wanted: bool, array: *mut T, values: [T; W]) {
+    let (address, from) = (array.expose_provenance() as u64, values.as_ptr().cast::<u8>());
+    if const { access_bytes::<T, W, true>() < 16 } {
+        if wanted {
+            // SAFETY: the caller's condition.
+            unsafe { store::<T, W, true>(array, 0, values) };
+        }
+        return;
+    }
+    pieces::<T, W, true>(
+        #[inline(always)]
+        // SAFETY: the caller's condition.
+        |offset, _| unsafe {
+            let (address, from) = (address.wrapping_add(offset as u64), from.add(offset));
+            if align_of::<T>() >= 8 {
+                let [a, b] = from.cast::<[u64; 2]>().read_unaligned();
+                predicated!(wanted, "st.global.v2.b64 [{}], {{{}, {}}};", in(reg64) address, in(reg64) a, in(reg64) b);
+            } else {
+                let [a, b, c, d] = from.cast::<[u32; 4]>().read_unaligned();
+                predicated!(wanted, "st.global.v4.b32 [{}], {{{}, {}, {}, {}}};", in(reg64) address,
+                    in(reg32) a, in(reg32) b, in(reg32) c, in(reg32) d);
+            }
+        },
+    );
+}
+
+/// Starts to bring an element into the L2 cache if it is `wanted`, and takes no register to hold it.
+#[inline(always)]
+pub unsafe fn prefetch_if<T>(wanted: bool, element: *const T) {
+    // SAFETY: the caller's condition is that a wanted element exists.
+    unsafe { predicated!(wanted, "prefetch.global.L2 [{}];", in(reg64) element, options(readonly)) };
 }
 
 /// An address in the block's shared window.

@@ -3,7 +3,7 @@
 //! Loads wrap around at every boundary. Where the field is not periodic, no rule reads what wrapped.
 
 use super::pass::{Pass, wrap};
-use crate::arch::opaque;
+use crate::arch::{opaque, store_packet_if};
 use crate::{Pod, global, unroll};
 
 /// Whether every row of both fields starts on a packet's boundary.
@@ -37,22 +37,22 @@ impl<const W: usize> Columns<W> {
     }
 
     /// # Safety
-    /// `at` must be the index of the first of these columns in a row of `cols` cells.
+    /// `field[at]` must be the first of these columns in a row of `cols` cells.
     #[inline(always)]
     pub unsafe fn load<T: Pod>(self, field: *const T, at: usize, cols: usize) -> [T; W] {
-        let mut at = opaque(at);
         // SAFETY: every index stays in the row, and a whole packet is aligned.
         unsafe {
             if self.whole {
                 return global::read_packet(field, at);
             }
-            let (mut cells, end) = ([T::zeroed(); W], opaque(at + self.inside as usize));
+            let mut at = opaque(at);
+            let (mut cells, end) = ([T::zeroed(); W], opaque(at.wrapping_add(self.inside as usize)));
             unroll!(W, |i| {
                 if i > 0 && at == end {
-                    at -= cols;
+                    at = at.wrapping_sub(cols);
                 }
                 cells[i] = global::read(field, at);
-                at += 1;
+                at = at.wrapping_add(1);
             });
             cells
         }
@@ -64,7 +64,6 @@ impl<const W: usize> Columns<W> {
     /// If so, as for `load`, and no other thread may write these cells.
     #[inline(always)]
     pub unsafe fn store_if<T: Pod>(self, wanted: bool, field: *mut T, at: usize, cells: [T; W]) {
-        // With the address ready, the store is predicated, and needs no branch.
         let first = opaque_pointer(field.wrapping_add(at));
         // SAFETY: as in `load`.
         unsafe {
@@ -72,8 +71,8 @@ impl<const W: usize> Columns<W> {
                 unroll!(W, |i| if wanted & ((i as u32) < self.inside) {
                     global::write(first, i, cells[i]);
                 });
-            } else if wanted {
-                global::write_packet(first, 0, cells);
+            } else {
+                store_packet_if(wanted, first, cells);
             }
         }
     }

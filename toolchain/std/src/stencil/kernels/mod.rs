@@ -8,6 +8,7 @@ mod memory;
 mod pass;
 mod patch;
 mod step;
+mod stream;
 mod sweep;
 mod tuning;
 

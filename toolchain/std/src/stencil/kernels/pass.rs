@@ -49,7 +49,7 @@ pub(super) struct Ends {
 
 impl Ends {
     /// Further than any thread reaches.
-    const FAR: i32 = 3 << 29;
+    pub const FAR: i32 = 3 << 29;
     pub const NONE: Self = Self { first: -Self::FAR, last: Self::FAR };
 
     /// Whether either end is among the `count` cells from `offset`.
