@@ -10,7 +10,7 @@ use crate::ops::Workspace;
 use crate::{Args, Error, Launch, Launcher, Pod, Result, View, ViewMut};
 
 /// A map is fastest with one packet for each thread, and a grid that covers the data.
-const MAP_THREADS: u32 = 256;
+const MAP_THREADS: u32 = 512;
 const REDUCE_THREADS: u32 = 512;
 /// Whole waves on an H100's 132 multiprocessors. It is the same on every device, so that sums are.
 const REDUCE_BLOCKS: usize = 132 * 4;
