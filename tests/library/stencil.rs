@@ -53,32 +53,29 @@ pub fn stepped<T: Float>(
     single
 }
 
+/// Each case takes every boundary, so that even a few cases reach every kernel.
 fn heat<T: Float>(rank: usize, cases: u32, most_steps: usize) {
-    check(cases, (shapes(rank), boundaries(), 0..most_steps, 0.5..1.0), |(shape, boundary, steps, share)| {
-        let (r, field) = (T::from_f64(0.15), values::<T>(5, shape.iter().product()));
-        let found = stepped(
-            device(),
-            &Stencil::heat(rank, r).unwrap(),
-            &shape,
-            boundary,
-            &field,
-            steps,
-            (share * steps as f64) as usize,
-        );
-        assert_same_bits(&found, &reference::heat(&field, &shape, boundary, r, steps).unwrap());
+    let r = T::from_f64(0.15);
+    let stencil = Stencil::heat(rank, r).unwrap();
+    check(cases, (shapes(rank), 0..most_steps, 0.5..1.0), |(shape, steps, share)| {
+        let field = values::<T>(5, shape.iter().product());
+        for boundary in BOUNDARIES {
+            let found = stepped(device(), &stencil, &shape, boundary, &field, steps, (share * steps as f64) as usize);
+            assert_same_bits(&found, &reference::heat(&field, &shape, boundary, r, steps).unwrap());
+        }
     });
 }
 
 fn heat_1d<T: Float>() {
-    heat::<T>(1, 50, 80);
+    heat::<T>(1, 25, 80);
 }
 
 fn heat_2d<T: Float>() {
-    heat::<T>(2, 70, 30);
+    heat::<T>(2, 35, 30);
 }
 
 fn heat_3d<T: Float>() {
-    heat::<T>(3, 25, 8);
+    heat::<T>(3, 12, 8);
 }
 
 fn weighted_stencils<T: Float>() {
@@ -94,21 +91,19 @@ fn weighted_stencils<T: Float>() {
     };
     let nine = Square { north_west, north, north_east, west, center, east, south_west, south, south_east };
     let cases = [
-        (Stencil::five_point(five), offsets(0, |distance| distance < 2), 18),
-        (Stencil::nine_point(nine), offsets(0, |_| true), 24),
-        (Stencil::seven_point(seven), offsets(1, |distance| distance < 2), 9),
+        (Stencil::five_point(five), offsets(0, |distance| distance < 2), 9),
+        (Stencil::nine_point(nine), offsets(0, |_| true), 12),
+        (Stencil::seven_point(seven), offsets(1, |distance| distance < 2), 5),
     ];
     for (stencil, terms, count) in cases {
         let rank = stencil.dimensions();
-        check(
-            count,
-            (shapes(rank), boundaries(), 1..if rank == 2 { 16usize } else { 6 }),
-            |(shape, boundary, steps)| {
-                let field = values::<T>(6, shape.iter().product());
+        check(count, (shapes(rank), 1..if rank == 2 { 16usize } else { 6 }), |(shape, steps)| {
+            let field = values::<T>(6, shape.iter().product());
+            for boundary in BOUNDARIES {
                 let found = stepped(device(), &stencil, &shape, boundary, &field, steps, 3);
                 assert_same_bits(&found, &reference::weighted(&field, &shape, boundary, &terms, steps).unwrap());
-            },
-        );
+            }
+        });
     }
 }
 
