@@ -171,7 +171,8 @@ pub fn reduce(options: Options, function: ItemFn) -> Result<Tokens> {
     let (name, markers) = (&pattern.name, markers(&pattern.params));
     let kernel = pattern.kernel(
         name,
-        quote!(max_threads = 512),
+        // Without `min_blocks`, ptxas saves registers by waiting for one load before it starts the next.
+        quote!(max_threads = 512, min_blocks = 1),
         quote!(__extent: #std::__private::Extent, __scratch: *mut u64, __result: *mut #result),
         quote! {
             #helpers
