@@ -1,4 +1,0 @@
-#[gridstride_std::map]
-fn fill(y: *mut f32) {}
-
-fn main() {}
