@@ -21,6 +21,8 @@ use crate::team::Team;
 
 /// The progress bar moves after passes over about this many cells.
 const CELLS_PER_TICK: usize = 1 << 26;
+/// Ranks cannot overlap the first exchange of each call to `step`, so they take many passes in one.
+const LEAST_PASSES_ACROSS_RANKS: usize = 64;
 const DIAGNOSTICS: [&str; 5] = ["sum", "sum_squares", "l2", "min", "max"];
 
 pub fn run(args: &HeatArgs, as_json: bool, team: &Team, device: &Device) -> Result<Report> {
@@ -69,7 +71,8 @@ fn solve<T: Float + Element>(
 
     let frames = Frames::start(args, &mut plate, team)?;
     let every = args.every.map_or(usize::MAX, |every| every as usize);
-    let tick = plate.fused_steps() * (CELLS_PER_TICK / shape.iter().product::<usize>()).clamp(1, 1000);
+    let least_passes = if team.size() > 1 { LEAST_PASSES_ACROSS_RANKS } else { 1 };
+    let tick = plate.fused_steps() * (CELLS_PER_TICK / shape.iter().product::<usize>()).clamp(least_passes, 1000);
     let (started, mut step, mut history) = (Instant::now(), 0, Vec::new());
     let stats = loop {
         let stop = args.steps.min(every.saturating_add(step));
