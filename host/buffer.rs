@@ -29,14 +29,13 @@ pub struct View<'a, T> {
 /// A part of a [`Buffer`], to write.
 pub struct ViewMut<'a, T>(pub(crate) View<'a, T>);
 
+pub(crate) const fn check_element<T>() {
+    assert!(size_of::<T>() > 0 && align_of::<T>() <= 16, "an element has a size, and an alignment of at most 16");
+}
+
 impl<T: Pod> Buffer<T> {
     pub(crate) fn new(allocation: Allocation) -> Self {
-        const {
-            assert!(
-                size_of::<T>() > 0 && align_of::<T>() <= 16,
-                "an element has a size, and an alignment of at most 16"
-            )
-        };
+        const { check_element::<T>() };
         Self { allocation: Arc::new(allocation), element: PhantomData }
     }
 }

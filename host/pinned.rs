@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use crate::backend::Allocation;
+use crate::buffer::check_element;
 use crate::transfer::Rows;
 use crate::{Device, Event, Pod, Result, View, ViewMut};
 
@@ -67,12 +68,7 @@ impl Device {
     /// # Errors
     /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     pub fn pinned<T: Pod>(&self, len: usize) -> Result<Pinned<T>> {
-        const {
-            assert!(
-                size_of::<T>() > 0 && align_of::<T>() <= 16,
-                "an element has a size, and an alignment of at most 16"
-            )
-        };
+        const { check_element::<T>() };
         let allocation = Allocation::new(self.context(), len as u128 * size_of::<T>() as u128, true)?;
         Ok(Pinned { allocation, last_copy: None, element: PhantomData })
     }
