@@ -1,7 +1,9 @@
 //! The `gridstride` program.
 
 mod args;
+mod audience;
 mod bench;
+mod files;
 mod heat;
 mod info;
 mod measure;
@@ -11,7 +13,6 @@ mod picture;
 mod reduce;
 mod study;
 mod team;
-mod whole_file;
 
 use std::process::ExitCode;
 
@@ -19,6 +20,7 @@ use anyhow::Result;
 use clap::Parser;
 
 use crate::args::{Cli, Command};
+use crate::audience::Gone;
 use crate::output::note;
 use crate::team::Team;
 
@@ -34,6 +36,9 @@ fn main() -> ExitCode {
         }
     };
     outcome.unwrap_or_else(|error| {
+        if error.is::<Gone>() {
+            return ExitCode::SUCCESS;
+        }
         // The ranks agree on every failure, so one speaks for all.
         if team.is_leader() {
             note!("gridstride: {error:#}");
@@ -48,7 +53,7 @@ fn run(cli: Cli, team: &Team) -> Result<()> {
     let report = match cli.command {
         Command::Heat(args) => heat::run(&args, cli.json, team, &device()?)?,
         Command::Reduce(args) => reduce::run(&args, &device()?)?,
-        Command::Study(args) => study::run(&args, &device()?)?,
+        Command::Study(args) => study::run(&args, cli.json, &device()?)?,
         Command::Bench(args) => bench::run(&args, &device()?)?,
         Command::Info => info::run(&device()?)?,
     };

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Result, ensure};
 use gridstride::{Buffer, Device, Float, View, reference};
 
+use crate::audience::{self, Gone};
 use crate::output::note;
 
 /// A batch of calls lasts about this long, which is far above the events' resolution.
@@ -30,6 +31,7 @@ pub fn start(device: &Device, quick: bool) -> Option<&'static str> {
 
 /// Microseconds for each call: the median of several batches of back-to-back calls between two events.
 pub fn microseconds(device: &Device, mut call: impl FnMut() -> gridstride::Result<()>) -> Result<f64> {
+    ensure!(!audience::is_gone()?, Gone);
     let mut batch = |calls: usize| -> Result<f64> {
         Ok(device.time(|| (0..calls).try_for_each(|_| call()))?.as_secs_f64() * 1e6 / calls as f64)
     };

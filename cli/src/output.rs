@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use crate::audience;
+
 /// A line on standard error. Unlike `eprintln!`, it does not panic if nobody is listening.
 macro_rules! note {
     ($($format:tt)*) => {{
@@ -18,9 +20,11 @@ pub(crate) use note;
 pub fn say(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        other => other.context("cannot write to standard output"),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => audience::mark_stdout_closed(),
+        Err(_) if audience::stdout_is_closed() => {}
+        other => other.context("cannot write to standard output")?,
     }
+    Ok(())
 }
 
 /// A command's result, for people and for programs.

@@ -83,6 +83,17 @@ impl Team {
         self.agree(if self.is_leader() { action() } else { Ok(T::default()) })
     }
 
+    /// Whether `own` is true on any rank.
+    pub fn any(&self, own: bool) -> bool {
+        #[cfg(feature = "mpi")]
+        if let Some(world) = self.world() {
+            let mut most = 0;
+            world.all_reduce_into(&u8::from(own), &mut most, rsmpi::collective::SystemOperation::max());
+            return most > 0;
+        }
+        own
+    }
+
     /// Gives every rank the bytes of rank `from`.
     pub fn share(&self, from: usize, bytes: impl FnOnce() -> Result<Vec<u8>>) -> Result<Vec<u8>> {
         #[allow(unused_mut, reason = "only MPI changes it")]
@@ -97,11 +108,11 @@ impl Team {
         Ok(bytes)
     }
 
-    /// Gives every rank the path that the leader has.
-    pub fn share_path(&self, path: Option<&Path>) -> Result<PathBuf> {
+    /// Gives every rank the path that the leader has, if it has one.
+    pub fn share_path(&self, path: Option<&Path>) -> Result<Option<PathBuf>> {
         let bytes = self.share(0, || Ok(path.map_or(vec![], |path| path.as_os_str().as_encoded_bytes().to_vec())))?;
         // SAFETY: the bytes are those of a path in another copy of this same program.
-        Ok(unsafe { OsString::from_encoded_bytes_unchecked(bytes) }.into())
+        Ok((!bytes.is_empty()).then(|| unsafe { OsString::from_encoded_bytes_unchecked(bytes) }.into()))
     }
 
     /// Every rank's values, in the order of the ranks. For small amounts.

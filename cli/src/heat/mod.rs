@@ -1,20 +1,23 @@
 //! `gridstride heat`.
 
+mod frames;
+mod outputs;
 mod plate;
 mod save;
 mod setup;
 
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use gridstride::{Device, Float, Stats};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
+use self::frames::Frames;
 use self::plate::Plate;
-use self::save::Frames;
 use self::setup::Setup;
 use crate::args::{Dtype, HeatArgs};
+use crate::audience::{self, Gone};
 use crate::npy::Element;
 use crate::output::{Report, note, number, say, shape_text, shortest};
 use crate::team::Team;
@@ -25,27 +28,41 @@ const CELLS_PER_TICK: usize = 1 << 26;
 const LEAST_PASSES_ACROSS_RANKS: usize = 64;
 const DIAGNOSTICS: [&str; 5] = ["sum", "sum_squares", "l2", "min", "max"];
 
+/// Where the diagnostics go.
+#[derive(Clone, Copy, PartialEq)]
+enum Diagnostics {
+    Json,
+    Stdout,
+    Stderr,
+}
+
 pub fn run(args: &HeatArgs, as_json: bool, team: &Team, device: &Device) -> Result<Report> {
     let setup = team.agree(Setup::new(args))?;
-    team.on_leader(|| save::check_paths(args))?;
+    let file_takes_stdout = team.on_leader(|| outputs::plan(args, as_json)?.adopt())?;
     if args.print && as_json {
         save::check_printable(&setup.shape)?;
     }
+    let diagnostics = match (as_json, args.print || file_takes_stdout) {
+        (true, _) => Diagnostics::Json,
+        (false, true) => Diagnostics::Stderr,
+        (false, false) => Diagnostics::Stdout,
+    };
     match setup.dtype {
-        Dtype::F32 => solve::<f32>(args, setup, as_json, team, device),
-        Dtype::F64 => solve::<f64>(args, setup, as_json, team, device),
+        Dtype::F32 => solve::<f32>(args, setup, diagnostics, team, device),
+        Dtype::F64 => solve::<f64>(args, setup, diagnostics, team, device),
     }
 }
 
 fn solve<T: Float + Element>(
     args: &HeatArgs,
     mut setup: Setup,
-    as_json: bool,
+    diagnostics: Diagnostics,
     team: &Team,
     device: &Device,
 ) -> Result<Report> {
     let mut plate = Plate::<T>::new(args, &setup, team, device)?;
     team.agree(setup.fill(&mut plate))?;
+    let as_json = diagnostics == Diagnostics::Json;
     let (shape, dtype) = (&setup.shape, std::any::type_name::<T>());
     let bar = if team.is_leader() { ProgressBar::new(args.steps as u64) } else { ProgressBar::hidden() };
     bar.set_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} steps, {eta} left")?);
@@ -56,14 +73,12 @@ fn solve<T: Float + Element>(
     let show = |line: String| {
         team.on_leader(|| {
             bar.suspend(|| {
-                if as_json {
-                    Ok(())
-                } else if args.print {
-                    note!("{line}");
-                    Ok(())
-                } else {
-                    say(&(line + "\n"))
+                match diagnostics {
+                    Diagnostics::Json => {}
+                    Diagnostics::Stdout => say(&(line + "\n"))?,
+                    Diagnostics::Stderr => note!("{line}"),
                 }
+                Ok(())
             })
         })
     };
@@ -77,6 +92,7 @@ fn solve<T: Float + Element>(
     let stats = loop {
         let stop = args.steps.min(every.saturating_add(step));
         while step < stop {
+            ensure!(!team.any(team.on_leader(audience::is_gone)?), Gone);
             let count = tick.min(stop - step);
             plate.step(count)?;
             step += count;
@@ -96,8 +112,10 @@ fn solve<T: Float + Element>(
     let seconds = started.elapsed().as_secs_f64();
     bar.finish_and_clear();
 
-    args.output.iter().try_for_each(|path| save::npy(path, &plate, team))?;
-    args.png.iter().try_for_each(|path| save::png(path, &plate, save::range(&stats), team))?;
+    // Neither replaces an earlier file until both are whole.
+    let field = args.output.as_ref().map(|path| save::npy(path, &plate, team)).transpose()?;
+    let picture = args.png.as_ref().map(|path| save::png(path, &plate, save::range(&stats), team)).transpose()?;
+    picture.into_iter().chain(field).try_for_each(|file| file.finish(team))?;
     let summary = json!({ "device": device.info().id, "shape": shape, "dtype": dtype, "r": setup.r, "steps": step, "ranks": team.size() });
     let mut json = with_figures(summary, &stats);
     if args.print && as_json {

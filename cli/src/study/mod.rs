@@ -15,9 +15,9 @@ use serde_json::{Value, json};
 
 use self::chart::Panel;
 use crate::args::{StudyArgs, Topic};
+use crate::files::{Claim, Plan, WholeFile};
 use crate::measure;
-use crate::output::{Report, object_tables};
-use crate::whole_file::WholeFile;
+use crate::output::{Report, note, object_tables};
 
 /// What a study found.
 struct Findings {
@@ -38,8 +38,9 @@ fn slowdown(slow: &Value, fast: &Value) -> f64 {
     figure(slow, "microseconds") / figure(fast, "microseconds")
 }
 
-pub fn run(args: &StudyArgs, device: &Device) -> Result<Report> {
-    args.svg.iter().try_for_each(|path| WholeFile::check(path))?;
+pub fn run(args: &StudyArgs, as_json: bool, device: &Device) -> Result<Report> {
+    let files = args.svg.iter().map(|path| Claim::to_write("--svg", path)).collect::<Result<_>>()?;
+    let svg_takes_stdout = Plan { files, stdout_flag: as_json.then_some("--json") }.adopt()?;
     let warning = measure::start(device, args.quick);
     let Findings { rows, sentence, panels } = match args.topic {
         Topic::Reduce => reduce::study(device),
@@ -51,10 +52,14 @@ pub fn run(args: &StudyArgs, device: &Device) -> Result<Report> {
         Topic::Matmul => matmul::study(device),
     }?;
     if let Some(path) = &args.svg {
-        WholeFile::write(path, chart::svg(&panels, warning.unwrap_or(&device.info().name))?.as_bytes())?;
+        WholeFile::holding(path, chart::svg(&panels, warning.unwrap_or(&device.info().name))?.as_bytes())?.finish()?;
+    }
+    let text = format!("{}\n{sentence}", object_tables(&rows));
+    if svg_takes_stdout {
+        note!("{text}");
     }
     Ok(Report {
-        text: format!("{}\n{sentence}\n", object_tables(&rows)),
+        text: if svg_takes_stdout { String::new() } else { text + "\n" },
         json: json!({ "device": device.info().id, "rows": rows, "conclusion": sentence, "warning": warning }),
     })
 }

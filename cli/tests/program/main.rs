@@ -1,5 +1,9 @@
 //! Runs the program as a user does, on the device that `GRIDSTRIDE_DEVICE` names.
 
+#[cfg(unix)]
+mod clashes;
+#[cfg(target_os = "linux")]
+mod closed_pipes;
 #[cfg(target_os = "linux")]
 mod driver;
 mod files;
@@ -8,5 +12,7 @@ mod heat;
 mod mpi;
 #[cfg(unix)]
 mod outputs;
+#[cfg(target_os = "linux")]
+mod redirection;
 mod studies;
 mod support;

@@ -1,6 +1,6 @@
 //! Jobs of one to four ranks on this machine, under Open MPI.
 
-use std::process::Output;
+use std::process::{Command, Output};
 
 use serde_json::Value;
 
@@ -9,10 +9,19 @@ use crate::support::*;
 /// A number of ranks, and their arguments.
 type Job<'a> = (usize, &'a str);
 
-/// A job that hangs is ended, and fails.
 fn mpirun(desk: &Desk, jobs: &[Job]) -> Output {
     let jobs: Vec<_> = jobs.iter().map(|(ranks, args)| format!("-n {ranks} {} {args}", program())).collect();
-    let mut command = desk.command("timeout", &format!("100 mpirun --oversubscribe {}", jobs.join(" : ")));
+    launcher(desk, &jobs.join(" : ")).output().unwrap()
+}
+
+/// Runs a shell line on each of three ranks. In it, `$0` is the program.
+fn mpirun_shell(desk: &Desk, line: &str) -> Output {
+    launcher(desk, "-n 3 bash -o pipefail -c").args([line, &program()]).output().unwrap()
+}
+
+/// A job that hangs is ended, and fails.
+fn launcher(desk: &Desk, args: &str) -> Command {
+    let mut command = desk.command("timeout", &format!("100 mpirun --oversubscribe {args}"));
     let settings = [
         ("ALLOW_RUN_AS_ROOT", "1"),
         ("ALLOW_RUN_AS_ROOT_CONFIRM", "1"),
@@ -20,7 +29,8 @@ fn mpirun(desk: &Desk, jobs: &[Job]) -> Output {
         ("MCA_pml", "ob1"),
         ("MCA_mpi_yield_when_idle", "1"),
     ];
-    command.envs(settings.map(|(name, value)| (format!("OMPI_{name}"), value))).output().unwrap()
+    command.envs(settings.map(|(name, value)| (format!("OMPI_{name}"), value)));
+    command
 }
 
 #[test]
@@ -65,11 +75,12 @@ fn a_failure_on_one_rank_is_one_message_and_spares_the_output() {
     desk.write("out.npy", "earlier");
     desk.write("in.npy", npy(&[6, 2], &[vec![0.0; 11], vec![f64::NAN]].concat()));
     let good = "heat --size 8x8 --output out.npy";
-    let cases: [(&[Job], &[&str]); 5] = [
+    let cases: [(&[Job], &[&str]); 6] = [
         (&[(3, "heat --input in.npy --output out.npy")], &["rank 2", "[5, 1] is NaN"]),
         (&[(4, "heat --size 3x9 --output out.npy")], &["too small for 4 ranks"]),
         (&[(2, "heat --size 99 --output out.npy")], &["1D"]),
         (&[(2, "heat --output nowhere/out.npy")], &["rank 0", "cannot write"]),
+        (&[(2, "heat --output out.npy --png ./out.npy")], &["overwrite"]),
         (&[(1, good), (1, &format!("{good} --device gpu:99"))], &["rank 1"]),
     ];
     for (jobs, words) in cases {
@@ -78,4 +89,27 @@ fn a_failure_on_one_rank_is_one_message_and_spares_the_output() {
         assert_refused(output, words);
         assert_eq!((desk.read("out.npy"), desk.names().len()), (b"earlier".to_vec(), 2));
     }
+}
+
+#[test]
+fn the_leader_writes_every_slab_to_a_stream() {
+    let (desk, args) = (Desk::new(), "heat --size 7x5 --steps 9 --output");
+    printed(desk.run(&format!("{args} alone.npy")));
+    let streamed = mpirun(&desk, &[(3, &format!("{args} /dev/stdout"))]);
+    assert!(streamed.status.success() && streamed.stdout == desk.read("alone.npy"), "{streamed:?}");
+}
+
+#[test]
+fn a_closed_pipe_ends_every_rank_unless_files_are_due() {
+    let desk = Desk::new();
+    for options in ["", "--json", "--every 1"] {
+        printed(mpirun_shell(&desk, &format!("$0 {LONG_RUN} {options} | true")));
+    }
+    let unread = mpirun_shell(&desk, &format!("$0 {LONG_RUN} --output /dev/stdout | true"));
+    assert_refused(unread, &["cannot write /dev/stdout"]);
+
+    let args = "heat --size 300x300 --steps 9 --print --output";
+    printed(desk.run(&format!("{args} alone.npy")));
+    printed(mpirun_shell(&desk, &format!("$0 {args} split.npy | true")));
+    assert!(desk.read("split.npy") == desk.read("alone.npy"));
 }

@@ -5,19 +5,21 @@ use std::time::{Duration, Instant};
 
 use crate::support::*;
 
-/// It would take hours.
-const LONG_RUN: &str = "heat --size 100x100 --steps 99999999999";
-
 #[test]
 fn a_path_that_cannot_be_written_is_found_before_the_run() {
     let desk = Desk::new();
     for flag in ["--output", "--png", "--every 9 --frames"] {
         desk.refuses(&format!("{LONG_RUN} {flag} nowhere/x.png"), &["cannot write", "nowhere"]);
     }
-    desk.refuses(&format!("{LONG_RUN} --output ."), &["folder"]);
-    desk.refuses(&format!("{LONG_RUN} --output x --png ./x"), &["overwrite"]);
+    for folder in [".", "new/", "new/.", "nowhere/../x"] {
+        desk.refuses(&format!("{LONG_RUN} --output {folder}"), &["folder"]);
+    }
     desk.refuses("study reduce --svg nowhere/x.svg", &["cannot write"]);
     assert!(desk.names().is_empty());
+
+    printed(desk.shell("mkdir f-00000000018.npy && ln -s circle circle"));
+    desk.refuses(&format!("{LONG_RUN} --every 9 --frames f.npy"), &["f-00000000018.npy", "folder"]);
+    desk.refuses(&format!("{LONG_RUN} --output circle"), &["cannot write circle"]);
 }
 
 #[test]
@@ -29,6 +31,17 @@ fn a_failed_write_leaves_the_earlier_file() {
         desk.shell("trap '' XFSZ; ulimit -f 20; exec $0 heat --device cpu --steps 1 --input x.npy --output x.npy");
     assert_refused(limited, &["cannot write x.npy"]);
     assert_eq!((desk.names(), desk.read("x.npy")), (vec!["x.npy".to_owned()], earlier));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn neither_output_is_replaced_if_the_other_fails() {
+    let desk = Desk::new();
+    desk.write("x", "earlier");
+    for outputs in ["--output x --png /dev/full", "--output /dev/full --png x"] {
+        desk.refuses(&format!("heat --size 3x3 {outputs}"), &["cannot write /dev/full"]);
+        assert_eq!((desk.names(), desk.read("x")), (vec!["x".to_owned()], b"earlier".to_vec()));
+    }
 }
 
 #[test]
@@ -53,16 +66,12 @@ fn an_interrupt_leaves_whole_files_and_no_draft() {
 }
 
 #[test]
-fn links_pipes_and_closed_pipes() {
+fn links_and_pipes() {
     let desk = Desk::new();
     printed(desk.shell("ln -s real.npy link.npy && $0 heat --size 3x3 --output link.npy && test -L link.npy"));
     assert_eq!(printed(desk.shell("cat real.npy | $0 reduce /dev/stdin")), printed(desk.run("reduce real.npy")));
-    let closed =
-        desk.shell("{ $0 heat --size 900x900 --steps 1 --print --output all.npy; echo $? > status; } 2>&1 | head -c 1");
-    assert_eq!(
-        (printed(closed).len(), desk.read("status"), desk.read("all.npy").len()),
-        (1, b"0\n".to_vec(), 6_480_128)
-    );
+    printed(desk.shell("mkfifo pipe; cat pipe > copy.npy & $0 heat --size 3x3 --output pipe && wait && test -p pipe"));
+    assert_eq!(desk.read("copy.npy"), desk.read("real.npy"));
 }
 
 #[cfg(target_os = "linux")]

@@ -9,6 +9,9 @@ pub fn program() -> String {
     std::env::var("GRIDSTRIDE_PROGRAM").unwrap_or_else(|_| env!("CARGO_BIN_EXE_gridstride").to_owned())
 }
 
+/// It would take hours.
+pub const LONG_RUN: &str = "heat --size 100x100 --steps 99999999999";
+
 /// An empty folder to run in.
 pub struct Desk(TempDir);
 
@@ -50,6 +53,14 @@ impl Desk {
     #[cfg(unix)]
     pub fn shell(&self, line: &str) -> Output {
         self.command("sh", "-c").args([line, &program()]).output().unwrap()
+    }
+
+    /// The same, but it ends a line that would run for hours, with a status that fails the test.
+    #[cfg(target_os = "linux")]
+    pub fn guarded_shell(&self, line: &str) -> Command {
+        let mut command = self.command("timeout", "100 sh -c");
+        command.args([line, &program()]);
+        command
     }
 
     #[track_caller]
