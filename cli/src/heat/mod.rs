@@ -2,6 +2,7 @@
 
 mod frames;
 mod outputs;
+mod overflow;
 mod plate;
 mod save;
 mod setup;
@@ -61,7 +62,7 @@ fn solve<T: Float + Element>(
     device: &Device,
 ) -> Result<Report> {
     let mut plate = Plate::<T>::new(args, &setup, team, device)?;
-    team.agree(setup.fill(&mut plate))?;
+    let may_overflow = team.any(overflow::is_possible::<T>(team.agree(setup.fill(&mut plate))?));
     let as_json = diagnostics == Diagnostics::Json;
     let (shape, dtype) = (&setup.shape, std::any::type_name::<T>());
     let bar = if team.is_leader() { ProgressBar::new(args.steps as u64) } else { ProgressBar::hidden() };
@@ -98,8 +99,12 @@ fn solve<T: Float + Element>(
             step += count;
             team.agree(if bar.is_hidden() { Ok(()) } else { device.synchronize().map_err(Into::into) })?;
             bar.set_position(step as u64);
+            if may_overflow && step < stop {
+                overflow::check(&plate.stats()?, step)?;
+            }
         }
         let stats = plate.stats()?;
+        overflow::check(&stats, step)?;
         show(line(&step.to_string(), figures(&stats).map(shortest)))?;
         if step % every == 0 && step > 0 {
             frames.iter().try_for_each(|frames| frames.write(step, &plate, team))?;

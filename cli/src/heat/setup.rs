@@ -29,18 +29,22 @@ impl Setup {
         Ok(Self { r: stable_r(args, shape.len())?, shape, dtype, input })
     }
 
-    /// Writes this rank's part of the starting field.
-    pub fn fill<T: Float + Element>(&mut self, plate: &mut Plate<T>) -> Result<()> {
+    /// Writes this rank's part of the starting field, and returns a bound on its magnitudes.
+    pub fn fill<T: Float + Element>(&mut self, plate: &mut Plate<T>) -> Result<f64> {
         let slab = plate.slab();
         let Some(input) = &mut self.input else {
-            return blocks(&self.shape, slab.start..slab.end.min(1)).try_for_each(|region| {
+            blocks(&self.shape, slab.start..slab.end.min(1)).try_for_each(|region| {
                 plate.write(&region, &vec![T::from_f64(HOT); region.iter().map(ExactSizeIterator::len).product()])
-            });
+            })?;
+            return Ok(HOT);
         };
+        let mut largest = 0.0;
         input.read_blocks(slab, |region, values: &[T]| {
             check_finite(region, values)?;
+            largest = values.iter().map(|&value| f64::abs(value.into())).fold(largest, f64::max);
             plate.write(region, values)
-        })
+        })?;
+        Ok(largest)
     }
 }
 

@@ -12,6 +12,7 @@ mod heat;
 mod mpi;
 #[cfg(unix)]
 mod outputs;
+mod overflow;
 #[cfg(target_os = "linux")]
 mod redirection;
 mod studies;

@@ -74,12 +74,14 @@ fn a_failure_on_one_rank_is_one_message_and_spares_the_output() {
     let desk = Desk::new();
     desk.write("out.npy", "earlier");
     desk.write("in.npy", npy(&[6, 2], &[vec![0.0; 11], vec![f64::NAN]].concat()));
+    desk.write("huge.npy", npy(&[9, 3], &[vec![0.0; 21], vec![f64::MAX; 6]].concat()));
     let good = "heat --size 8x8 --output out.npy";
-    let cases: [(&[Job], &[&str]); 6] = [
+    let cases: [(&[Job], &[&str]); 7] = [
         (&[(3, "heat --input in.npy --output out.npy")], &["rank 2", "[5, 1] is NaN"]),
         (&[(4, "heat --size 3x9 --output out.npy")], &["too small for 4 ranks"]),
         (&[(2, "heat --size 99 --output out.npy")], &["1D"]),
         (&[(2, "heat --output nowhere/out.npy")], &["rank 0", "cannot write"]),
+        (&[(3, "heat --input huge.npy --steps 99999999999 --output out.npy")], &["overflowed"]),
         (&[(2, "heat --output out.npy --png ./out.npy")], &["overwrite"]),
         (&[(1, good), (1, &format!("{good} --device gpu:99"))], &["rank 1"]),
     ];
@@ -87,7 +89,7 @@ fn a_failure_on_one_rank_is_one_message_and_spares_the_output() {
         let output = mpirun(&desk, jobs);
         assert_eq!(String::from_utf8_lossy(&output.stderr).matches("gridstride: ").count(), 1, "{output:?}");
         assert_refused(output, words);
-        assert_eq!((desk.read("out.npy"), desk.names().len()), (b"earlier".to_vec(), 2));
+        assert_eq!((desk.read("out.npy"), desk.names().len()), (b"earlier".to_vec(), 3));
     }
 }
 
