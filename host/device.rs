@@ -3,8 +3,9 @@
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-use crate::backend::{Allocation, Backend, Borrowed, Context, Cpu, Gpu, Queue, Recording, lock};
+use crate::backend::{Allocation, Backend, Borrowed, Context, Cpu, Gpu, Queue, Work, lock};
 use crate::error::require;
+use crate::graph::Mode;
 use crate::ops::Workspace;
 use crate::{Error, Launch, Result, driver};
 
@@ -18,8 +19,7 @@ pub struct Device {
     pub(crate) queue: Arc<Queue>,
     pub(crate) workspace: Arc<Mutex<Option<Workspace>>>,
     pub(crate) launch: Option<Launch>,
-    /// Holds `None` once the recording has ended.
-    pub(crate) recording: Option<Arc<Mutex<Option<Recording>>>>,
+    pub(crate) mode: Mode,
 }
 
 /// What a device is.
@@ -132,7 +132,7 @@ impl Device {
     }
 
     pub(crate) fn on_queue(queue: Arc<Queue>) -> Self {
-        Self { queue, workspace: Arc::default(), launch: None, recording: None }
+        Self { queue, workspace: Arc::default(), launch: None, mode: Mode::Ordinary }
     }
 
     /// What this device is.
@@ -157,6 +157,29 @@ impl Device {
         Self { launch: Some(launch), ..self.clone() }
     }
 
+    /// Gives each GPU thread a stack of this size, for kernels that recurse or call through pointers.
+    ///
+    /// Without this call such kernels get 64 kB if they recurse and 8 kB if not, or less where that would
+    /// take over a quarter of the free memory. A GPU keeps a stack for every thread that it can hold,
+    /// which on an H100 is 270,336, and the size holds for the whole process. It first waits for every stream.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`] above 500 kB, and [`Error::OutOfMemory`].
+    pub fn set_stack_bytes(&self, bytes: usize) -> Result<()> {
+        self.check_live("set the stack's size")?;
+        self.context().set_stack_bytes(bytes)
+    }
+
+    /// Sets the size of the heap from which a GPU's kernels allocate, for the whole process. Without
+    /// this call it is 256 MB. The CPU device uses the host's heap.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`] once a kernel has been loaded from a PTX that allocates, and [`Error::OutOfMemory`].
+    pub fn set_heap_bytes(&self, bytes: usize) -> Result<()> {
+        self.check_live("set the heap's size")?;
+        self.context().set_heap_bytes(bytes)
+    }
+
     pub(crate) fn context(&self) -> &Arc<Context> {
         &self.queue.context
     }
@@ -170,15 +193,6 @@ impl Device {
         Ok(())
     }
 
-    /// Refuses what cannot be recorded.
-    pub(crate) fn check_live(&self, action: &str) -> Result<()> {
-        require!(
-            self.recording.is_none(),
-            "a graph cannot {action}: only work that stays on the device can be recorded"
-        );
-        Ok(())
-    }
-
     /// Queues or records `work`, which uses `memory` and writes what is paired with `true`.
     ///
     /// # Safety
@@ -186,10 +200,11 @@ impl Device {
     /// Host memory must stay valid until the work is done.
     pub(crate) unsafe fn submit(&self, work: &Borrowed<'_>, memory: &[(&Arc<Allocation>, bool)]) -> Result<()> {
         memory.iter().try_for_each(|(allocation, _)| self.check_owns(allocation))?;
-        if let Some(recording) = &self.recording {
-            let mut recording = lock(recording);
-            let ended = || Error::InvalidInput("this handle was for a recording, which has ended".to_owned());
-            let recording = recording.as_mut().ok_or_else(ended)?;
+        let is_transfer = matches!(work, Work::Copy(transfer) if transfer.from.on_host || transfer.to.on_host);
+        if !is_transfer
+            && let Some(recorder) = self.recorder()
+            && let Some(recording) = &mut *lock(&recorder)
+        {
             memory.iter().for_each(|&(allocation, writes)| recording.keep(allocation, writes));
             recording.push(work);
             return Ok(());

@@ -1,9 +1,10 @@
 //! Recording a run of launches, to replay it with one call.
 
+use std::cell::RefCell;
 use std::sync::{Arc, Mutex};
 
-use crate::backend::{Recording, Replay, lock};
-use crate::{Device, Result};
+use crate::backend::{Allocation, Context, Recording, Replay, lock};
+use crate::{Device, Error, Result};
 
 /// A recorded run of work. On a GPU it is a CUDA graph, which costs one launch however long it is.
 ///
@@ -20,28 +21,116 @@ use crate::{Device, Result};
 /// ```
 pub struct Graph(Replay);
 
-impl Device {
-    /// Records what `work` queues on the handle that it is given, and runs none of it.
-    ///
-    /// # Errors
-    /// Those of `work`. Transfers to and from the host, waits and events cannot be recorded, and give
-    /// [`Error::InvalidInput`](crate::Error::InvalidInput); a reduction's `_into` form can.
-    pub fn record(&self, work: impl FnOnce(&Device) -> Result<()>) -> Result<Graph> {
-        self.check_live("record another")?;
-        let recording = Arc::new(Mutex::new(Some(Recording::default())));
-        let outcome = work(&Self { recording: Some(Arc::clone(&recording)), ..self.clone() });
-        let recording = lock(&recording).take().unwrap_or_default();
-        outcome.and_then(|()| Replay::new(&self.queue, recording)).map(Graph)
+/// Holds `None` once the recording has ended.
+pub(crate) type Recorder = Arc<Mutex<Option<Recording>>>;
+
+/// What a handle does with its work while a graph is being recorded.
+#[derive(Clone, Default)]
+pub(crate) enum Mode {
+    /// Adds it to any recording that the calling thread is making on the device.
+    #[default]
+    Ordinary,
+    /// Adds it to this recording, from any thread. Once that has ended the handle is an ordinary one.
+    Recording(Recorder),
+    /// Does it at once.
+    Unrecorded,
+}
+
+thread_local! {
+    /// This thread's recordings, with the address of each one's context.
+    static OPEN: RefCell<Vec<(usize, Recorder)>> = const { RefCell::new(Vec::new()) };
+}
+
+fn open_on(context: &Arc<Context>) -> Option<Recorder> {
+    let find = |open: &RefCell<Vec<(usize, Recorder)>>| {
+        open.borrow().iter().find(|open| open.0 == Arc::as_ptr(context).addr()).map(|open| Arc::clone(&open.1))
+    };
+    OPEN.try_with(find).ok().flatten()
+}
+
+/// Ends a recording, even on a panic.
+struct Closer(Recorder);
+
+impl Drop for Closer {
+    fn drop(&mut self) {
+        OPEN.with_borrow_mut(Vec::pop);
+        lock(&self.0).take();
     }
 }
 
-impl Graph {
-    /// Queues the work on the stream that it was recorded from.
+impl Device {
+    /// Records what `work` queues on this device, and runs none of it. That takes in the handle that it
+    /// is given, and every other handle, launcher, solver and graph of the device that it uses on this thread.
     ///
     /// # Errors
-    /// [`Error::Kernel`](crate::Error::Kernel) on the CPU device.
+    /// Those of `work`. Transfers to and from the host, waits and events cannot be recorded, and give
+    /// [`Error::InvalidInput`]; a reduction's `_into` form can. An earlier
+    /// handle may still wait, make a new buffer, and read one that the recording has not written.
+    pub fn record(&self, work: impl FnOnce(&Device) -> Result<()>) -> Result<Graph> {
+        self.check_unrecorded("record another")?;
+        let recorder = Closer(Arc::new(Mutex::new(Some(Recording::default()))));
+        OPEN.with_borrow_mut(|open| open.push((Arc::as_ptr(self.context()).addr(), Arc::clone(&recorder.0))));
+        work(&Self { mode: Mode::Recording(Arc::clone(&recorder.0)), ..self.clone() })?;
+        let recording = lock(&recorder.0).take().unwrap_or_default();
+        Replay::new(&self.queue, recording).map(Graph)
+    }
+
+    fn own_recorder(&self) -> Option<&Recorder> {
+        if let Mode::Recording(recorder) = &self.mode {
+            Some(recorder).filter(|recorder| lock(recorder).is_some())
+        } else {
+            None
+        }
+    }
+
+    /// The recording that this handle's work belongs in.
+    pub(crate) fn recorder(&self) -> Option<Recorder> {
+        match self.mode {
+            Mode::Unrecorded => None,
+            _ => self.own_recorder().cloned().or_else(|| open_on(self.context())),
+        }
+    }
+
+    /// Refuses what a recording's own handle cannot do.
+    pub(crate) fn check_live(&self, action: &str) -> Result<()> {
+        if self.own_recorder().is_some() { Err(cannot_record(action)) } else { Ok(()) }
+    }
+
+    /// Refuses what no handle can do during a recording.
+    pub(crate) fn check_unrecorded(&self, action: &str) -> Result<()> {
+        if self.recorder().is_some() { Err(cannot_record(action)) } else { Ok(()) }
+    }
+
+    /// A handle for work that the host waits for, or that fills a new buffer.
+    pub(crate) fn unrecorded(&self) -> Self {
+        Self { mode: Mode::Unrecorded, ..self.clone() }
+    }
+
+    /// Refuses to run at once, during a recording, what writes an array or needs the recorded work done.
+    pub(crate) fn check_independent(&self, action: &str, memory: &[(&Arc<Allocation>, bool)]) -> Result<()> {
+        self.check_live(action)?;
+        let is_tied =
+            |recording: &Recording| memory.iter().any(|&(allocation, writes)| writes || recording.writes(allocation));
+        match self.recorder().is_some_and(|recorder| lock(&recorder).as_ref().is_some_and(is_tied)) {
+            true => Err(cannot_record(action)),
+            false => Ok(()),
+        }
+    }
+}
+
+fn cannot_record(action: &str) -> Error {
+    Error::InvalidInput(format!("a graph cannot {action}: only work that stays on the device can be recorded"))
+}
+
+impl Graph {
+    /// Queues the work on the stream that it was recorded from, or adds it to a recording.
+    ///
+    /// # Errors
+    /// [`Error::Kernel`] on the CPU device.
     pub fn replay(&self) -> Result<()> {
-        self.0.run()
+        let Some(recorder) = open_on(&self.0.queue.context) else { return self.0.run() };
+        lock(&recorder).iter_mut().for_each(|recording| recording.append(&self.0));
+        Ok(())
     }
 }
 

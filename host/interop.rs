@@ -66,6 +66,7 @@ impl Device {
     fn lend<T: Pod + DeviceCopy>(&self, x: View<'_, T>, writes: bool) -> Result<DeviceSlice<T>> {
         self.bound_gpu()?;
         self.check_owns(x.allocation)?;
+        self.check_independent("call cust", &[(x.allocation, writes)])?;
         x.allocation.order_use(&self.queue, writes)?;
         // SAFETY: the view is device memory of this length.
         Ok(unsafe { DeviceSlice::from_raw_parts(DevicePointer::from_raw(x.address() as u64), x.len()) })

@@ -149,7 +149,7 @@ impl<T: Pod> SlabSolver<T> {
     /// # Errors
     /// [`Error::Rank`] if there is no memory for the halos.
     pub fn set_fused_steps(&mut self, steps: usize) -> Result<()> {
-        let steps = steps.clamp(1, self.halo);
+        let steps = steps.clamp(1, self.halo.min(self.local.stepper.max_fused_steps()));
         let (rank, ranks) = (self.world.rank(), self.world.size());
         let len = steps * self.local.stepper.layout.slice_len();
         let neighbours = [(rank - 1, true), (rank + 1, false)]
@@ -201,6 +201,7 @@ impl<T: Pod> SlabSolver<T> {
     /// # Errors
     /// [`Error::Rank`]. The field's values are then unspecified.
     pub fn step(&mut self, steps: usize) -> Result<()> {
+        agree(&self.world, self.device.check_unrecorded("exchange halos"))?;
         let depth = self.fused_steps();
         let passes = steps.div_ceil(depth);
         // A rank that has failed goes on sending until the next check, so that no neighbour hangs.

@@ -71,7 +71,7 @@ impl Device {
         let mut buffer = self.allocate(len)?;
         if self.is_gpu() {
             // At once even in a recording, as on the CPU.
-            Self { recording: None, ..self.clone() }.clear(&mut buffer)?;
+            self.unrecorded().clear(&mut buffer)?;
         }
         Ok(buffer)
     }
@@ -94,8 +94,9 @@ impl Device {
     /// # Errors
     /// [`Error::OutOfMemory`].
     pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>> {
+        self.check_live("upload")?;
         let mut buffer = self.allocate(values.len())?;
-        self.upload_into(values, &mut buffer)?;
+        self.unrecorded().upload_into(values, &mut buffer)?;
         Ok(buffer)
     }
 
@@ -162,7 +163,7 @@ impl Device {
     /// # Safety
     /// `values` must stay as it is until the stream has done the copy.
     pub(crate) unsafe fn start_upload<T: Pod>(&self, values: *const [T], rows: Rows, to: ViewMut<'_, T>) -> Result<()> {
-        self.check_live("upload")?;
+        self.check_independent("upload", &[(to.0.allocation, true)])?;
         rows.check_fit(to.len()).and(rows.packed().check_fit(values.len()))?;
         if !values.is_empty() {
             let work = Work::Copy(rows.transfer::<T>(host_place(values.cast::<T>(), rows.len), to.0.place(rows.pitch)));
@@ -178,7 +179,7 @@ impl Device {
     /// # Safety
     /// `values` must stay alive and unused until the stream has done the copy.
     pub(crate) unsafe fn start_download<T: Pod>(&self, from: View<'_, T>, rows: Rows, values: *mut [T]) -> Result<()> {
-        self.check_live("download")?;
+        self.check_independent("download", &[(from.allocation, false)])?;
         rows.check_fit(from.len()).and(rows.packed().check_fit(values.len()))?;
         if !values.is_empty() {
             let work = Work::Copy(rows.transfer::<T>(from.place(rows.pitch), host_place(values.cast::<T>(), rows.len)));

@@ -58,8 +58,9 @@ pub fn compile(root: &Path, module: &str, target_dir: &Path) -> Result<String, B
 }
 
 /// Sorts the kernels, and takes their numbers out of their labels. rustc orders them by hashes that
-/// depend on where the sources lie.
+/// depend on where the sources lie. Drops the notes, whose stamps depend on the compiler's version.
 fn canonical(ptx: &str) -> String {
+    let ptx: String = ptx.split_inclusive('\n').filter(|line| !line.starts_with("// gridstride")).collect();
     let mut parts = ptx.split(".visible .entry ");
     let header = parts.next().unwrap_or_default();
     let mut kernels: Vec<String> =

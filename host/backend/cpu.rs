@@ -3,14 +3,11 @@
 use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex};
 
-use gridstride_cpu::Grid;
+use gridstride_cpu::{Checking, Grid, MAX_SHARED_BYTES};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
-use super::{Backend, Borrowed, Transfer, Work, lock};
+use super::{Backend, Borrowed, Context, Transfer, Work, lock};
 use crate::{DeviceInfo, Error, Result};
-
-/// An H100's limit, so that a launch which passes here is not refused there.
-const MAX_SHARED_BYTES: usize = 227 << 10;
 
 /// The machine's memory, or its container's if that is less.
 static MEMORY_BYTES: LazyLock<usize> = LazyLock::new(|| {
@@ -47,11 +44,17 @@ impl Cpu {
 
     /// # Safety
     /// The work's memory must be alive, and a launch must meet its kernel's conditions.
-    pub unsafe fn run(&self, work: &Borrowed<'_>) -> Result<()> {
+    pub unsafe fn run(&self, context: &Context, work: &Borrowed<'_>) -> Result<()> {
         let constants = lock(&self.constants);
         match *work {
             Work::Launch { kernel, launch, params } => {
                 let pointers = params.pointers();
+                let checking = || Checking {
+                    arguments: params.regions().to_vec(),
+                    // The rest is for the program's own arrays, and for tables that are growing.
+                    memory_bytes: MEMORY_BYTES.saturating_sub(lock(&context.usage).allocated_bytes) / 2,
+                };
+                let gpu_stack_bytes = lock(&context.reserves).stack_bytes.unwrap_or(0);
                 let grid = Grid {
                     name: kernel.entry.name,
                     entry: kernel.entry.on_cpu,
@@ -60,7 +63,8 @@ impl Cpu {
                     threads: launch.block(),
                     dynamic_shared: launch.shared_bytes(),
                     constants: constants.iter().map(|(&id, bytes)| (id, bytes.as_ptr() as usize)).collect(),
-                    checked: self.checked.then(|| params.regions().to_vec()),
+                    gpu_stack_bytes,
+                    checked: self.checked.then(checking),
                 };
                 // SAFETY: the caller's condition.
                 if let Err(fault) = unsafe { gridstride_cpu::run(grid) } {

@@ -9,7 +9,7 @@ use cust::context::{Context, CurrentContext};
 use cust::device::{Device, DeviceAttribute};
 use cust::function::{Function, FunctionAttribute};
 use cust::memory::{DevicePointer, DeviceSlice};
-use cust::module::Module;
+use cust::module::{Module, ModuleJitOption};
 use cust::stream::Stream;
 use gridstride_std::launch::Entry;
 
@@ -17,14 +17,18 @@ use super::health::Health;
 use super::{Backend, Borrowed, Work, lock};
 use crate::driver::{self, Failure, Outcome};
 use crate::error::require;
-use crate::launch::Limits;
 use crate::ptx::{Part, PartIdentity};
 use crate::{DeviceInfo, Error, Ptx, Resources, Result};
 
+/// A part of some PTX, and any cap on its registers.
+type ModuleKey = (PartIdentity, Option<u32>);
+
 pub(crate) struct Gpu {
     /// Kept until the device is dropped, since launches may be running.
-    modules: Mutex<HashMap<PartIdentity, Arc<Module>>>,
+    modules: Mutex<HashMap<ModuleKey, Arc<Module>>>,
     threads_per_multiprocessor: u32,
+    /// All that it can hold at once.
+    pub(super) resident_threads: usize,
     pub(super) health: Arc<Health>,
     /// Last, so that it outlives the modules.
     pub(super) context: Context,
@@ -35,6 +39,9 @@ pub(crate) struct GpuKernel {
     pub(super) function: Function<'static>,
     /// For the block that the kernel requires, or else 0.
     pub resident_blocks: u32,
+    /// The largest block that there are registers for.
+    pub(super) max_threads: u32,
+    pub(super) declared_shared_bytes: usize,
 }
 
 impl Gpu {
@@ -58,9 +65,11 @@ impl Gpu {
                 max_shared_bytes: driver::max_shared_bytes(device)?,
                 compute_capability: Some(capability),
             };
+            let threads_per_multiprocessor = attribute(DeviceAttribute::MaxThreadsPerMultiprocessor)?;
             let gpu = Self {
                 modules: Mutex::default(),
-                threads_per_multiprocessor: attribute(DeviceAttribute::MaxThreadsPerMultiprocessor)?,
+                threads_per_multiprocessor,
+                resident_threads: info.multiprocessors * threads_per_multiprocessor as usize,
                 health: Arc::clone(&health),
                 context: Context::new(device)?,
             };
@@ -87,9 +96,10 @@ impl Gpu {
         action().map_err(|failure| self.health.explain(failure.into()))
     }
 
-    fn compile(&self, text: Cow<'_, str>) -> Result<Arc<Module>> {
+    fn compile(&self, text: Cow<'_, str>, registers: Option<u32>) -> Result<Arc<Module>> {
         let text = CString::new(text.into_owned()).map_err(|_| Error::Ptx("the PTX holds a NUL byte".to_owned()))?;
-        self.call(|| Module::from_ptx_cstr(&text, &[])).map(Arc::new).map_err(|error| match error {
+        let options: Vec<_> = registers.map(ModuleJitOption::MaxRegisters).into_iter().collect();
+        self.call(|| Module::from_ptx_cstr(&text, &options)).map(Arc::new).map_err(|error| match error {
             Error::Driver { message, code } if code != driver::code::OUT_OF_MEMORY => {
                 Error::Ptx(format!("the driver refused the PTX: {message}\n{}", driver::compile_log(&text)))
             }
@@ -97,32 +107,36 @@ impl Gpu {
         })
     }
 
-    fn module(&self, part: Part) -> Result<Arc<Module>> {
+    fn module(&self, part: Part, registers: Option<u32>) -> Result<Arc<Module>> {
         let mut modules = lock(&self.modules);
-        if let Some(module) = modules.get(&part.identity()) {
+        if let Some(module) = modules.get(&(part.identity(), registers)) {
             return Ok(Arc::clone(module));
         }
-        let module = self.compile(part.text()?)?;
-        modules.insert(part.identity(), Arc::clone(&module));
+        let module = self.compile(part.text()?, registers)?;
+        modules.insert((part.identity(), registers), Arc::clone(&module));
         Ok(module)
     }
 
-    /// Narrows `limits` to what the compiled kernel allows.
-    pub(super) fn load(&self, ptx: Ptx, entry: &Entry, limits: &mut Limits) -> Result<GpuKernel> {
-        let module = self.module(ptx.part_with(entry)?)?;
+    pub(super) fn load(
+        &self,
+        ptx: Ptx,
+        entry: &Entry,
+        registers: Option<u32>,
+        shared_bytes: usize,
+    ) -> Result<GpuKernel> {
+        let module = self.module(ptx.part_with(entry)?, registers)?;
         // SAFETY: `self` keeps the module, and outlives every use of its kernels.
         let module: &'static Module = unsafe { &*Arc::as_ptr(&module) };
         self.call(|| -> Outcome<GpuKernel> {
             let function = module.get_function(entry.name)?;
-            limits.threads = limits.threads.min(function.get_attribute(FunctionAttribute::MaxThreadsPerBlock)? as u32);
-            let declared = function.get_attribute(FunctionAttribute::SharedMemorySizeBytes)? as usize;
-            limits.shared_bytes = limits.shared_bytes.saturating_sub(declared);
-            driver::allow_dynamic_shared(&function, limits.shared_bytes)?;
+            let max_threads = function.get_attribute(FunctionAttribute::MaxThreadsPerBlock)? as u32;
+            let declared_shared_bytes = function.get_attribute(FunctionAttribute::SharedMemorySizeBytes)? as usize;
+            driver::allow_dynamic_shared(&function, shared_bytes.saturating_sub(declared_shared_bytes))?;
             let resident_blocks = match entry.shape.block {
                 Some([x, y, z]) => function.max_active_blocks_per_multiprocessor((x, y, z).into(), 0)?,
                 None => 0,
             };
-            Ok(GpuKernel { function, resident_blocks })
+            Ok(GpuKernel { function, resident_blocks, max_threads, declared_shared_bytes })
         })
     }
 
@@ -144,11 +158,11 @@ impl Gpu {
     /// The address of a constant array of `bytes`, or `None` if no kernel of the PTX reads it.
     pub fn find_constant(&self, ptx: Ptx, id: u64, bytes: usize) -> Result<Option<usize>> {
         let name = format!("constant_{id}");
-        let part = ptx.part_with_constants();
+        let part = ptx.part_with_constant(&name);
         if !part.text()?.contains(&name) {
             return Ok(None);
         }
-        let (module, name) = (self.module(part)?, CString::new(name).unwrap_or_default());
+        let (module, name) = (self.module(part, None)?, CString::new(name).unwrap_or_default());
         match self.call(|| driver::find_global(&module, &name))? {
             (address, found) if found == bytes => Ok(Some(address)),
             (_, found) => Err(Error::Ptx(format!("the constant array has {bytes} bytes, but {found} in the PTX"))),

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::lock;
+use super::{Loaded, lock};
 use crate::Error;
 use crate::driver::Failure;
+use crate::ptx::Needs;
 
 /// A fault ends the GPU's one context in this process, so all who opened that GPU share this.
 #[derive(Default)]
@@ -20,6 +21,7 @@ pub(super) struct Health {
 struct Unfinished {
     stream: usize,
     kernel: &'static str,
+    needs: Needs,
     number: u64,
 }
 
@@ -33,12 +35,13 @@ impl Health {
         self.lost.get().map_or(Ok(()), |message| Err(Error::DeviceLost(message.clone())))
     }
 
-    pub fn note_launch(&self, stream: usize, kernel: &'static str) {
+    pub fn note_launch(&self, stream: usize, kernel: &Loaded) {
+        let (needs, kernel) = (kernel.needs, kernel.entry.name);
         let number = self.launches.fetch_add(1, Ordering::Relaxed);
         let mut unfinished = lock(&self.unfinished);
         match unfinished.iter_mut().find(|launch| launch.stream == stream && launch.kernel == kernel) {
             Some(launch) => launch.number = launch.number.max(number),
-            None => unfinished.push(Unfinished { stream, kernel, number }),
+            None => unfinished.push(Unfinished { stream, kernel, needs, number }),
         }
     }
 
@@ -56,8 +59,8 @@ impl Health {
             return self.check().err().unwrap_or_else(|| failure.into());
         }
         let message = self.lost.get_or_init(|| {
-            let mut names: Vec<_> =
-                lock(&self.unfinished).iter().map(|launch| format!("`{}`", launch.kernel)).collect();
+            let unfinished = lock(&self.unfinished);
+            let mut names: Vec<_> = unfinished.iter().map(|launch| format!("`{}`", launch.kernel)).collect();
             names.sort();
             names.dedup();
             let culprit = match &names[..] {
@@ -65,10 +68,18 @@ impl Health {
                 [name] => format!("kernel {name}"),
                 _ => format!("one of the kernels {}", names.join(", ")),
             };
+            let mut suspects = String::new();
+            if unfinished.iter().any(|launch| launch.needs.stack.is_some()) {
+                suspects += ". If it passes there, suspect the stack, which a kernel that recurses or calls through \
+                             pointers can overflow: see `Device::set_stack_bytes`";
+            }
+            if unfinished.iter().any(|launch| launch.needs.heap) {
+                suspects += ". The heap may have run out: see `Device::set_heap_bytes`";
+            }
             format!(
                 "{culprit} panicked or faulted on the GPU: {}. This process cannot use that GPU again. \
                  The CPU device reports the thread and the source line: run with \
-                 GRIDSTRIDE_DEVICE=cpu:checked, or on `Device::cpu_checked()`",
+                 GRIDSTRIDE_DEVICE=cpu:checked, or on `Device::cpu_checked()`{suspects}",
                 failure.describe()
             )
         });

@@ -1,14 +1,13 @@
-//! A stream of work, points in it, and recorded runs of it.
+//! A stream of work, and points in it.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use cust::event::{Event, EventFlags};
 use cust::stream::{Stream, StreamFlags};
 
-use super::{Allocation, Backend, Borrowed, Context, Gpu, Loaded, Work, lock};
+use super::{Backend, Borrowed, Context, Gpu, Work};
 use crate::driver;
-use crate::launch::Params;
 use crate::{Error, Result};
 
 pub(crate) struct Queue {
@@ -29,11 +28,11 @@ impl Queue {
         Ok(Arc::new(Self { stream, context }))
     }
 
-    fn gpu(&self) -> Option<(&Gpu, &Stream)> {
+    pub(super) fn gpu(&self) -> Option<(&Gpu, &Stream)> {
         self.context.gpu().zip(self.stream.as_ref())
     }
 
-    fn id(&self) -> usize {
+    pub(super) fn id(&self) -> usize {
         std::ptr::from_ref(self) as usize
     }
 
@@ -43,7 +42,7 @@ impl Queue {
         // SAFETY: the caller's condition.
         unsafe {
             match (&self.context.backend, &self.stream) {
-                (Backend::Cpu(cpu), _) => cpu.run(work),
+                (Backend::Cpu(cpu), _) => cpu.run(&self.context, work),
                 (Backend::Gpu(gpu), stream) => {
                     gpu.call(|| Gpu::enqueue(stream.as_ref().expect("a GPU's queue has a stream"), work))?;
                     self.note_launch(gpu, work);
@@ -55,7 +54,7 @@ impl Queue {
 
     fn note_launch(&self, gpu: &Gpu, work: &Borrowed<'_>) {
         if let Work::Launch { kernel, .. } = work {
-            gpu.health.note_launch(self.id(), kernel.entry.name);
+            gpu.health.note_launch(self.id(), kernel);
         }
     }
 
@@ -108,79 +107,5 @@ impl Marker {
             (_, Self::Cpu(end), Self::Cpu(start)) => Ok(end.saturating_duration_since(*start)),
             _ => Err(Error::InvalidInput("the events belong to different devices".to_owned())),
         }
-    }
-}
-
-/// Work that is written down and not done, with the memory that it uses and whether it writes it.
-#[derive(Default)]
-pub(crate) struct Recording {
-    work: Vec<Work<Arc<Loaded>, Params>>,
-    memory: Vec<(Arc<Allocation>, bool)>,
-}
-
-impl Recording {
-    pub fn keep(&mut self, allocation: &Arc<Allocation>, writes: bool) {
-        match self.memory.iter_mut().find(|(kept, _)| Arc::ptr_eq(kept, allocation)) {
-            Some((_, is_written)) => *is_written |= writes,
-            None => self.memory.push((Arc::clone(allocation), writes)),
-        }
-    }
-
-    pub fn push(&mut self, work: &Borrowed<'_>) {
-        self.work.push(match *work {
-            Work::Launch { kernel, launch, params } => {
-                Work::Launch { kernel: Arc::clone(kernel), launch, params: params.clone() }
-            }
-            Work::Copy(transfer) => Work::Copy(transfer),
-            Work::Zero { address, bytes } => Work::Zero { address, bytes },
-        });
-    }
-
-    fn work(&self) -> impl Iterator<Item = Borrowed<'_>> {
-        self.work.iter().map(|work| match work {
-            Work::Launch { kernel, launch, params } => Work::Launch { kernel, launch: *launch, params },
-            &Work::Copy(transfer) => Work::Copy(transfer),
-            &Work::Zero { address, bytes } => Work::Zero { address, bytes },
-        })
-    }
-}
-
-/// A finished recording, which on a GPU is one CUDA graph.
-pub(crate) struct Replay {
-    graph: Option<Mutex<driver::Graph>>,
-    recording: Recording,
-    kernels: Vec<&'static str>,
-    queue: Arc<Queue>,
-}
-
-impl Replay {
-    pub fn new(queue: &Arc<Queue>, recording: Recording) -> Result<Self> {
-        let build = |gpu: &Gpu| gpu.call(|| driver::Graph::new(recording.work(), &gpu.context)).map(Mutex::new);
-        let graph = queue.context.gpu().map(build).transpose()?;
-        let name =
-            |work: Borrowed<'_>| if let Work::Launch { kernel, .. } = work { Some(kernel.entry.name) } else { None };
-        let mut kernels: Vec<_> = recording.work().filter_map(name).collect();
-        kernels.sort_unstable();
-        kernels.dedup();
-        Ok(Self { graph, recording, kernels, queue: Arc::clone(queue) })
-    }
-
-    pub fn run(&self) -> Result<()> {
-        self.recording.memory.iter().try_for_each(|(allocation, writes)| allocation.order_use(&self.queue, *writes))?;
-        // SAFETY: the recording keeps the memory, and each launch was vouched for when it was recorded.
-        unsafe {
-            let Some(((gpu, stream), graph)) = self.queue.gpu().zip(self.graph.as_ref()) else {
-                return self.recording.work().try_for_each(|work| self.queue.submit(&work));
-            };
-            gpu.call(|| lock(graph).launch(stream))?;
-            self.kernels.iter().for_each(|kernel| gpu.health.note_launch(self.queue.id(), kernel));
-        }
-        Ok(())
-    }
-}
-
-impl Drop for Replay {
-    fn drop(&mut self) {
-        self.queue.context.gpu().inspect(|gpu| gpu.bind());
     }
 }

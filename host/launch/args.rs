@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::Arc;
 
-use gridstride_cpu::Region;
+use gridstride_cpu::{Region, Role};
 use gridstride_std::launch::{Ptr, PtrMut, Slice, Value};
 use smallvec::SmallVec;
 
@@ -85,7 +85,8 @@ impl<'a> Packed<'a> {
         self.value(address);
         self.memory.push((view.allocation, writes));
         let addresses = address..address + view.bytes();
-        self.params.regions.push(Region { addresses, element_bytes: size_of::<T>(), argument: self.count });
+        let role = Role::Argument { position: self.count, is_writable: writes };
+        self.params.regions.push(Region { addresses, element_bytes: size_of::<T>(), role });
     }
 
     pub(crate) fn pointer<T: Pod>(&mut self, view: View<'a, T>, writes: bool) {

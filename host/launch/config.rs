@@ -85,9 +85,9 @@ pub(crate) struct Limits {
 }
 
 impl Limits {
-    pub fn of(entry: &Entry, device: &DeviceInfo) -> Self {
+    pub fn of(entry: &Entry, device: &DeviceInfo, declared_shared_bytes: usize) -> Self {
         let threads = if entry.shape.max_threads == 0 { MAX_THREADS } else { entry.shape.max_threads.min(MAX_THREADS) };
-        Self { threads, shared_bytes: device.max_shared_bytes }
+        Self { threads, shared_bytes: device.max_shared_bytes.saturating_sub(declared_shared_bytes) }
     }
 
     pub fn check(&self, entry: &Entry, launch: &Launch) -> Result<()> {

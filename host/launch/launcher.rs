@@ -83,8 +83,8 @@ impl Device {
     /// Readies a kernel, a map or a reduction. A GPU compiles the PTX when it is first loaded.
     ///
     /// # Errors
-    /// [`Error::Ptx`](crate::Error::Ptx) if the PTX lacks the kernel, gives it other parameters, or
-    /// is refused by the driver.
+    /// [`Error::Ptx`](crate::Error::Ptx) if the PTX lacks the kernel, is from another build of it, or
+    /// is refused by the driver, and if a value parameter holds a reference.
     pub fn load<K: Loadable>(&self, ptx: Ptx, kernel: K) -> Result<Launcher<K>> {
         let (entry, packet_len) = kernel.into_parts();
         Ok(Launcher { device: self.clone(), kernel: self.context().load(ptx, entry)?, packet_len, kind: PhantomData })
@@ -100,7 +100,7 @@ impl Device {
         _array: &Constant<T, N, ID>,
         values: &[T; N],
     ) -> Result<()> {
-        self.check_live("set a constant")?;
+        self.check_unrecorded("set a constant")?;
         let bytes = bytemuck::bytes_of(values);
         let gpu = match &self.context().backend {
             Backend::Cpu(cpu) => {
@@ -126,6 +126,8 @@ impl Device {
         kernel.limits.check(&kernel.entry, &launch)?;
         let bytes: usize = kernel.entry.param_bytes.iter().sum();
         require!(bytes <= 4096, "the parameters of `{}` take {bytes} bytes, and the limit is 4096", kernel.entry.name);
+        let capped = self.context().for_blocks_of(launch.block().iter().product(), kernel)?;
+        let kernel = capped.as_ref().unwrap_or(kernel);
         // SAFETY: the caller's condition.
         unsafe { self.submit(&Work::Launch { kernel, launch, params: &packed.params }, &packed.memory) }
     }
@@ -138,10 +140,10 @@ impl<K> Launcher<K> {
     /// [`Error::InvalidLaunch`](crate::Error::InvalidLaunch) if the launch is beyond a limit.
     pub fn resources(&self, launch: Launch) -> Result<Option<Resources>> {
         self.kernel.limits.check(&self.kernel.entry, &launch)?;
-        let on_gpu = self.device.context().gpu().zip(self.kernel.on_gpu.as_ref());
-        on_gpu
-            .map(|(gpu, kernel)| gpu.resources(kernel, launch.block().iter().product(), launch.shared_bytes()))
-            .transpose()
+        let (context, threads) = (self.device.context(), launch.block().iter().product());
+        let capped = context.for_blocks_of(threads, &self.kernel)?;
+        let on_gpu = context.gpu().zip(capped.as_ref().unwrap_or(&self.kernel).on_gpu.as_ref());
+        on_gpu.map(|(gpu, kernel)| gpu.resources(kernel, threads, launch.shared_bytes())).transpose()
     }
 }
 

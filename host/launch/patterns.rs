@@ -7,7 +7,7 @@ use super::Packed;
 use crate::backend::lock;
 use crate::error::require;
 use crate::ops::Workspace;
-use crate::{Args, Error, Launch, Launcher, Pod, Result, View, ViewMut};
+use crate::{Args, Device, Error, Launch, Launcher, Pod, Result, View, ViewMut};
 
 /// A map is fastest with one packet for each thread, and a grid that covers the data.
 const MAP_THREADS: u32 = 512;
@@ -105,23 +105,25 @@ impl<P, R: Pod, const RANK: usize> Launcher<Reduce<P, R, RANK>> {
     }
 
     fn reduce_to_host(&self, shape: Option<&[usize]>, packed: Packed<'_>) -> Result<R> {
-        self.device.check_live("download")?;
+        self.device.check_independent("download", &packed.memory)?;
+        let device = self.device.unrecorded();
         let mut slot = lock(&self.device.workspace);
         let workspace = Workspace::get(&mut slot, &self.device)?;
         let mut result = [R::zeroed()];
-        self.reduce(shape, packed, workspace, workspace.result())?;
-        self.device.download_into(workspace.result(), &mut result)?;
+        self.reduce(&device, shape, packed, workspace, workspace.result())?;
+        device.download_into(workspace.result(), &mut result)?;
         Ok(result[0])
     }
 
     fn reduce_on_device(&self, shape: Option<&[usize]>, packed: Packed<'_>, result: ViewMut<'_, R>) -> Result<()> {
         require!(result.len() == 1, "a reduction's result is one element, and this array has {}", result.len());
         let mut slot = lock(&self.device.workspace);
-        self.reduce(shape, packed, Workspace::get(&mut slot, &self.device)?, result.0)
+        self.reduce(&self.device, shape, packed, Workspace::get(&mut slot, &self.device)?, result.0)
     }
 
     fn reduce(
         &self,
+        device: &Device,
         shape: Option<&[usize]>,
         packed: Packed<'_>,
         workspace: &Workspace,
@@ -137,6 +139,6 @@ impl<P, R: Pod, const RANK: usize> Launcher<Reduce<P, R, RANK>> {
         let tile = REDUCE_THREADS as usize * REDUCE_DEPTH * self.packet_len;
         let tuned = || Launch::of_blocks(extent.len.div_ceil(tile).min(REDUCE_BLOCKS), REDUCE_THREADS);
         // SAFETY: the arrays have the extent's length, and the workspace is this stream's.
-        unsafe { self.device.launch_packed(&self.kernel, self.device.launch.unwrap_or_else(tuned), &packed) }
+        unsafe { device.launch_packed(&self.kernel, device.launch.unwrap_or_else(tuned), &packed) }
     }
 }

@@ -43,8 +43,12 @@ impl<T: Pod> Stepper<T> {
         Ok(Self { device: device.clone(), layout, stencil: stencil.clone(), boundary })
     }
 
+    /// The fused kernel has one block shape. Under any other, every device takes single steps.
     pub fn max_fused_steps(&self) -> usize {
-        self.stencil.max_fused_steps()
+        match (self.stencil.kernels, self.device.launch) {
+            (Kernels::Rule(rule), Some(launch)) if rule.fused.shape.block != Some(launch.block()) => 1,
+            _ => self.stencil.max_fused_steps(),
+        }
     }
 
     /// On the CPU device a shuffle costs more than the memory traffic that fusing saves.

@@ -3,6 +3,7 @@
 mod checker;
 mod elementwise;
 mod exact;
+mod graphs;
 mod launches;
 mod matmul;
 mod physics;

@@ -1,4 +1,4 @@
-//! Ordering and ownership: streams, pinned memory, graphs and threads.
+//! Ordering and ownership: streams, pinned memory and threads.
 
 use std::time::Duration;
 
@@ -67,29 +67,6 @@ fn events_are_ordered() {
     assert!(end.since(&start).unwrap() > Duration::ZERO);
     assert_eq!(start.since(&end).unwrap(), Duration::ZERO);
     assert_refused(Device::cpu().wait_for(&end), &["opened separately"]);
-}
-
-#[test]
-fn a_graph_replays_and_keeps_its_buffers() {
-    let (x, mut y, mut total) =
-        (upload_at(0, &[1f32; 9000]), device().zeros(9000).unwrap(), device().zeros(1).unwrap());
-    let mut kept = None;
-    let graph = device().record(|device| {
-        kept = Some(device.clone());
-        let mut copy = device.zeros(9000)?;
-        device.copy(&x, &mut copy)?;
-        device.axpy(2.0, &copy, &mut y)?;
-        device.clear(y.slice_mut(..1000)?)?;
-        device.sum_into(&y, &mut total)
-    });
-    let graph = graph.unwrap();
-    drop(x);
-    assert_eq!(device().download(&total).unwrap(), [0.0]);
-    (0..3).for_each(|_| graph.replay().unwrap());
-    assert_eq!(device().download(&total).unwrap(), [48_000.0]);
-    assert_refused(device().record(|device| device.sum(&y).map(drop)), &["graph cannot download"]);
-    assert_refused(kept.unwrap().fill(1.0, &mut y), &["ended"]);
-    device().record(|_| Ok(())).unwrap().replay().unwrap();
 }
 
 #[test]

@@ -13,14 +13,21 @@ use anyhow::{Context, Result, bail, ensure};
 const USAGE: &str = "usage: cargo xtask TASK
   refresh-ptx   compile the built-in kernels into ptx/
   check-ptx     compile them and fail if ptx/ differs; assemble ptx/ and fail on spills (needs ptxas)
+  compile CRATE TARGET_DIR
+                compile any kernel crate, and print the path of its PTX
   pack          put the tests, examples and benchmarks in gpu-pack/, for a machine with no Rust";
 
 fn main() -> Result<()> {
     std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
-    match std::env::args().nth(1).as_deref() {
-        Some("refresh-ptx") => ptx::refresh(),
-        Some("check-ptx") => ptx::check(),
-        Some("pack") => pack::pack(),
+    let words: Vec<String> = std::env::args().skip(1).collect();
+    match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["refresh-ptx"] => ptx::refresh(),
+        ["check-ptx"] => ptx::check(),
+        ["compile", kernels, target_dir] => {
+            println!("{}", gridstride_builder::CudaBuilder::new(kernels).target_dir(target_dir).build()?.display());
+            Ok(())
+        }
+        ["pack"] => pack::pack(),
         _ => bail!(USAGE),
     }
 }

@@ -17,21 +17,25 @@ pub fn pack() -> Result<()> {
         fs::remove_dir_all(PACK)?;
     }
     fs::create_dir_all(PACK)?;
-    let tests = "test --no-run -p gridstride -p gridstride-cli --test library --test gpu --test program";
+    let tests = "test --no-run -p gridstride -p gridstride-cli -p custom --features custom/ptx \
+                 --test library --test gpu --test program --test released --test custom --test faults";
     let has_mpi = Command::new("mpicc").arg("--version").output().is_ok();
     let with_mpi = if has_mpi { " --features mpi --bench halo" } else { "" };
     let tested = [
         ("library", "test-library"),
         ("gpu", "test-gpu"),
         ("program", "test-program"),
+        ("released", "test-released-program"),
+        ("custom", "test-custom"),
+        ("faults", "test-faults"),
         ("gridstride", "tested-program"),
         ("halo", "halo"),
     ];
     build(&format!("{tests}{with_mpi}"), &tested)?;
+    build("test --no-run -p released", &[("released", "test-released")])?;
     build("build --release -p gridstride-cli", &[("gridstride", "gridstride")])?;
 
     let examples = "--manifest-path examples/Cargo.toml --target-dir target";
-    build(&format!("test --no-run {examples} --test kernels"), &[("kernels", "test-conformance")])?;
     build(&format!("build {examples}"), &["histogram", "reaction-diffusion", "rust-cuda"].map(|name| (name, name)))?;
     build(&format!("build --release {examples} -p patterns"), &[("patterns", "patterns")])?;
     for script in SCRIPTS.map(Path::new) {
@@ -44,7 +48,7 @@ pub fn pack() -> Result<()> {
 /// Runs cargo, and packs each of the `wanted` targets under its second name.
 fn build(arguments: &str, wanted: &[(&str, &str)]) -> Result<()> {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(arguments.split(' ')).arg("--message-format=json-render-diagnostics");
+    cargo.args(arguments.split_whitespace()).arg("--message-format=json-render-diagnostics");
     let output = cargo.stderr(Stdio::inherit()).output()?;
     ensure!(output.status.success(), "`cargo {arguments}` failed");
     for message in Message::parse_stream(&output.stdout[..]) {

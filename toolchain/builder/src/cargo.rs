@@ -1,100 +1,126 @@
-//! Runs cargo on the kernel crate, for rustc's own NVPTX back end.
+//! Runs cargo on the kernel crate.
 
-use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
-use cargo_metadata::{Artifact, Message};
+use cargo_metadata::{Artifact, BuildScript, Message};
 
-use crate::error::on_file;
-use crate::toolchain::Toolchain;
-use crate::{CudaBuilder, CudaBuilderError};
-
-const TARGET: &str = "nvptx64-nvidia-cuda";
-
-/// For every crate of the build.
-const RUSTFLAGS: [&str; 4] = [
-    "-Zunstable-options",
-    "-Cpanic=immediate-abort",
-    // This pass copies a barrier into both arms of a branch: rust-lang/rust#137086.
-    "-Zmir-enable-passes=-JumpThreading",
-    // The PTX is the product, so nothing is linked.
-    "-Clinker=true",
-];
+use crate::error::{on_file, read};
+use crate::target::{Target, fingerprint};
+use crate::{CudaBuilderError, crash, offsets};
 
 /// For the kernel crate alone. The host's build of the same source reports its lints.
-const KERNEL_FLAGS: [&str; 3] = ["--emit=asm", "-Zcrate-attr=no_std", "--cap-lints=allow"];
+pub(crate) const KERNEL_FLAGS: [&str; 2] = ["-Zcrate-attr=no_std", "--cap-lints=allow"];
 
-/// Overrides the user's profile. Without fat LTO, code from other crates would be missing.
-const PROFILE: [(&str, &str); 5] =
-    [("LTO", "fat"), ("CODEGEN_UNITS", "1"), ("OPT_LEVEL", "3"), ("DEBUG", "false"), ("INCREMENTAL", "false")];
+/// What one successful run of cargo made.
+pub(crate) struct Run {
+    /// The crate that was asked for is the last.
+    pub artifacts: Vec<Artifact>,
+    pub scripts: Vec<BuildScript>,
+}
 
-/// What the outer build set for the host, and must not reach the GPU's build.
-const HOST_ONLY: [&str; 4] = ["RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CARGO_BUILD_TARGET", "CARGO_BUILD_BUILD_DIR"];
+impl Run {
+    pub fn of(cargo: &mut Command) -> Result<Self, CudaBuilderError> {
+        let output = cargo.output().map_err(on_file(cargo.get_program()))?;
+        let mut run = Self { artifacts: Vec::new(), scripts: Vec::new() };
+        for message in Message::parse_stream(&output.stdout[..]) {
+            match message {
+                Ok(Message::CompilerArtifact(artifact)) => run.artifacts.push(artifact),
+                Ok(Message::BuildScriptExecuted(script)) => run.scripts.push(script),
+                _ => {}
+            }
+        }
+        match output.status.success() && !run.artifacts.is_empty() {
+            true => Ok(run),
+            false => Err(CudaBuilderError::BuildFailed(String::from_utf8_lossy(&output.stderr).into())),
+        }
+    }
+
+    pub fn kernel_crate(&self) -> &Artifact {
+        &self.artifacts[self.artifacts.len() - 1]
+    }
+}
+
+/// The files that rustc is asked to write, under names of our own.
+pub(crate) struct Outputs(PathBuf);
+
+impl Outputs {
+    /// Clears the folder, so that an earlier build's file cannot be taken for this one's.
+    pub fn new(folder: PathBuf) -> Result<Self, CudaBuilderError> {
+        _ = fs::remove_dir_all(&folder);
+        fs::create_dir_all(&folder).map_err(on_file(&folder))?;
+        Ok(Self(folder))
+    }
+
+    pub fn flag(&self, kind: &str) -> String {
+        format!("--emit={kind}={}", self.0.join(kind).display())
+    }
+
+    pub fn read(&self, kind: &str) -> Result<String, CudaBuilderError> {
+        read(&self.0.join(kind))
+    }
+}
 
 pub(crate) struct Compiled {
-    /// The name of the crate's library.
-    pub name: String,
+    pub run: Run,
     pub ptx: String,
-    /// The sources and manifests of the crate and of its path dependencies.
-    pub sources: BTreeSet<PathBuf>,
+    /// The optimised LLVM code, which says some things that the PTX has lost.
+    pub llvm: String,
+    /// rustc's list of the files and variables that the kernel crate itself read.
+    pub dep_info: String,
 }
 
-pub(crate) fn compile(
-    settings: &CudaBuilder,
-    toolchain: &Toolchain,
-    manifest: &Path,
-    target_dir: &Path,
-) -> Result<Compiled, CudaBuilderError> {
-    // Held until the PTX has been read, since another build may write a file of the same name.
-    let lock = fs::create_dir_all(target_dir).and_then(|()| fs::File::create(target_dir.join("builder.lock")));
-    let _lock = lock.and_then(|file| file.lock().map(|()| file)).map_err(on_file(target_dir))?;
-    let cargo = env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
-    let arch = format!("-Ctarget-cpu=sm_{}", settings.arch as u32);
-    let mut command = Command::new(&cargo);
-    command
-        .args(["rustc", "--release", "--lib", "--crate-type=cdylib", "--target", TARGET])
-        .args(["-Zbuild-std=core,alloc", "--message-format=json-render-diagnostics", "--quiet"])
-        .arg("--manifest-path")
-        .arg(manifest)
-        .arg("--target-dir")
-        .arg(target_dir)
-        .args(&settings.build_args)
-        .arg("--")
-        .args(KERNEL_FLAGS)
-        .env("RUSTC_BOOTSTRAP", "1")
-        .env("__CARGO_TESTS_ONLY_SRC_ROOT", &toolchain.library)
-        .env("CARGO_ENCODED_RUSTFLAGS", [&RUSTFLAGS[..], &[&arch]].concat().join("\x1f"))
-        .envs(PROFILE.map(|(key, value)| (format!("CARGO_PROFILE_RELEASE_{key}"), value)));
-    HOST_ONLY.iter().for_each(|variable| _ = command.env_remove(variable));
-    let output = command.output().map_err(on_file(cargo))?;
+/// All that a build needs but its features.
+pub(crate) struct Job<'a> {
+    pub manifest: &'a Path,
+    pub target_dir: &'a Path,
+    pub is_compiler_tested: bool,
+    pub flags: Vec<String>,
+    pub args: Vec<String>,
+}
 
-    let artifacts: Vec<Artifact> = Message::parse_stream(&output.stdout[..])
-        .filter_map(|message| match message {
-            Ok(Message::CompilerArtifact(artifact)) => Some(artifact),
-            _ => None,
+impl Job<'_> {
+    /// A folder for this crate's own files.
+    pub fn folder(manifest: &Path, target_dir: &Path) -> PathBuf {
+        target_dir.join(format!("crate-{}", fingerprint(&manifest)))
+    }
+
+    pub fn compile(&self, feature_args: &[String]) -> Result<Compiled, CudaBuilderError> {
+        if self.is_compiler_tested {
+            let compiled = self.compile_with(feature_args, &[])?;
+            if !offsets::has_wrapping_index(&compiled.llvm) {
+                return Ok(compiled);
+            }
+        }
+        self.compile_with(feature_args, &[offsets::PASS_OFF])
+    }
+
+    fn compile_with(&self, feature_args: &[String], flags: &[&str]) -> Result<Compiled, CudaBuilderError> {
+        let outputs = Outputs::new(Self::folder(self.manifest, self.target_dir).join("out"))?;
+        let emit = |kinds: &[&str]| {
+            let mut cargo = Target::cargo("rustc", self.manifest, self.target_dir, &self.flags);
+            cargo
+                .arg("--crate-type=cdylib")
+                .args(&self.args)
+                .args(feature_args)
+                .arg("--")
+                .args(KERNEL_FLAGS)
+                .args(flags);
+            Run::of(cargo.args(kinds.iter().map(|kind| outputs.flag(kind))))
+        };
+        let run = emit(&["asm", "llvm-ir", "dep-info"]).map_err(|error| match error {
+            CudaBuilderError::BuildFailed(log) if crash::is_in_back_end(&log) => {
+                let llvm = emit(&["llvm-ir"]).and_then(|_| outputs.read("llvm-ir")).unwrap_or_default();
+                CudaBuilderError::BuildFailed(crash::explain(&log, &llvm))
+            }
+            other => other,
+        })?;
+        Ok(Compiled {
+            run,
+            ptx: outputs.read("asm")?,
+            llvm: outputs.read("llvm-ir")?,
+            dep_info: outputs.read("dep-info")?,
         })
-        .collect();
-    let Some(kernels) = artifacts.last().filter(|_| output.status.success()) else {
-        return Err(CudaBuilderError::BuildFailed(String::from_utf8_lossy(&output.stderr).into()));
-    };
-    let name = kernels.target.name.replace('-', "_");
-    let folder = target_dir.join(TARGET).join("release");
-    let assembly = folder.join(format!("deps/{name}.s"));
-    let ptx = fs::read_to_string(&assembly).map_err(on_file(&assembly))?;
-
-    // Cargo's own list of inputs covers `#[path]` modules and `include!`, in dependencies too.
-    let dep_info = folder.join(format!("{name}.d"));
-    let mut sources = inputs(&fs::read_to_string(&dep_info).map_err(on_file(&dep_info))?);
-    let local = artifacts.iter().filter(|artifact| artifact.package_id.repr.starts_with("path+"));
-    sources.extend(local.map(|artifact| artifact.manifest_path.clone().into()));
-    sources.retain(|source| !source.starts_with(&toolchain.library) && !source.starts_with(target_dir));
-    Ok(Compiled { name, ptx, sources })
-}
-
-/// The prerequisites of a Makefile rule, in which a space within a path is escaped.
-fn inputs(rule: &str) -> BTreeSet<PathBuf> {
-    let list = rule.lines().next().and_then(|line| line.split_once(": ")).map_or("", |rule| rule.1);
-    list.replace("\\ ", "\0").split(' ').map(|path| path.replace('\0', " ").into()).collect()
+    }
 }

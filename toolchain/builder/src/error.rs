@@ -1,7 +1,7 @@
 //! Why a kernel crate did not build.
 
 use std::path::{Path, PathBuf};
-use std::{fmt, io};
+use std::{fmt, fs, io};
 
 /// Why a kernel crate did not build. `Debug` prints the message, so `unwrap` reads well.
 #[derive(thiserror::Error)]
@@ -18,10 +18,10 @@ pub enum CudaBuilderError {
         .0.display()
     )]
     MissingRustSrc(PathBuf),
-    /// This version of rustc is not known to compile kernels correctly.
+    /// This version of rustc is untested, and compiled a trial kernel wrongly. This holds the
+    /// version and what went wrong.
     #[error(
-        "gridstride has been tested with Rust {tested}, and this is Rust {0}. Kernels use unstable \
-         parts of the compiler, so another version may compile them wrongly.\n\
+        "gridstride has been tested with Rust {tested}, and this is Rust {0}\n\
          Pin a tested version in rust-toolchain.toml, or set GRIDSTRIDE_UNTESTED_RUST=1 to go on.",
         tested = crate::toolchain::TESTED.join(" and ")
     )]
@@ -55,4 +55,14 @@ impl fmt::Debug for CudaBuilderError {
 
 pub(crate) fn on_file(path: impl AsRef<Path>) -> impl FnOnce(io::Error) -> CudaBuilderError {
     move |source| CudaBuilderError::Io { path: path.as_ref().to_owned(), source }
+}
+
+pub(crate) fn read(file: &Path) -> Result<String, CudaBuilderError> {
+    fs::read_to_string(file).map_err(on_file(file))
+}
+
+/// Also makes the file's folder.
+pub(crate) fn write(file: &Path, text: &str) -> Result<(), CudaBuilderError> {
+    let folder = file.parent().unwrap_or(Path::new(""));
+    fs::create_dir_all(folder).and_then(|()| fs::write(file, text)).map_err(on_file(file))
 }

@@ -8,15 +8,28 @@
 //! The build needs the source of `core`: rustup's `rust-src` component, or its `library` folder
 //! named by the environment variable `GRIDSTRIDE_RUST_SRC`.
 
+mod canaries;
 mod cargo;
+mod crash;
 mod error;
-mod finish;
+mod features;
+mod host;
+mod inputs;
+mod offsets;
+mod ptx;
+mod target;
 mod toolchain;
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-pub use error::CudaBuilderError;
+use crate::cargo::Job;
+pub use crate::error::CudaBuilderError;
+use crate::error::on_file;
+use crate::host::{Host, Package};
+use crate::inputs::Inputs;
+use crate::target::Target;
+use crate::toolchain::Toolchain;
 
 /// The oldest GPU generation that the PTX must run on. It also runs on every later one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -85,8 +98,11 @@ impl CudaBuilder {
         self
     }
 
-    /// Compiles the crate and returns the path of its PTX. In a build script it also tells cargo
-    /// to run again when any source of the kernels changes.
+    /// Compiles the crate and returns the path of its PTX.
+    ///
+    /// In a build script it compiles the code that the host does: with the host's `Cargo.lock`,
+    /// patches and `--cfg` flags, and with the features that the script's package turns on. It tells
+    /// cargo to run again when any of that changes, or a file or variable that the kernels read.
     ///
     /// # Errors
     /// See [`CudaBuilderError`].
@@ -95,29 +111,65 @@ impl CudaBuilder {
         if !manifest.is_file() {
             return Err(CudaBuilderError::CratePathDoesntExist(self.crate_folder));
         }
+        let manifest = std::path::absolute(&manifest).map_err(on_file(manifest))?;
         let out_dir = env::var_os("OUT_DIR").map(PathBuf::from);
-        let watch = |key: &str, value: &dyn std::fmt::Display| {
-            if out_dir.is_some() {
-                println!("cargo:{key}={value}");
-            }
-        };
-        watch("rerun-if-env-changed", &toolchain::RUST_SRC_VARIABLE);
-        let toolchain = toolchain::Toolchain::find()?;
+        let toolchain = Toolchain::find().inspect_err(|_| Inputs::default().tell_cargo())?;
         let target_dir = match (&self.target_dir, &out_dir) {
             (Some(folder), _) => folder.clone(),
             (None, Some(out_dir)) => outer_target_dir(out_dir).join("nvptx"),
             (None, None) => self.crate_folder.join("target"),
         };
-        let compiled = cargo::compile(&self, &toolchain, &manifest, &target_dir)?;
-        compiled.sources.iter().for_each(|source| watch("rerun-if-changed", &source.display()));
-        let ptx = finish::finish(&compiled.ptx)?;
+        let target_dir = std::path::absolute(&target_dir).map_err(on_file(target_dir))?;
+        // Held until the PTX has been read, since another build may write a file of the same name.
+        let lock = fs::create_dir_all(&target_dir).and_then(|()| fs::File::create(target_dir.join("builder.lock")));
+        let _lock = lock.and_then(|file| file.lock().map(|()| file)).map_err(on_file(&target_dir))?;
 
-        let default_folder = out_dir.unwrap_or(target_dir);
-        let file = self.copy_to.unwrap_or_else(|| default_folder.join(compiled.name + ".ptx"));
-        let folder = file.parent().unwrap_or(Path::new(""));
-        let written = fs::create_dir_all(folder).and_then(|()| fs::write(&file, ptx));
-        written.map_err(error::on_file(&file))?;
-        Ok(file)
+        let (name, ptx) = self.compile(&toolchain, &manifest, &target_dir)?;
+        let file = out_dir.as_ref().unwrap_or(&target_dir).join(name + ".ptx");
+        let file = self.copy_to.unwrap_or(file);
+        error::write(&file, &ptx).map(|()| file)
+    }
+
+    /// The name of the crate's library, and its PTX.
+    fn compile(
+        &self,
+        toolchain: &Toolchain,
+        manifest: &Path,
+        target_dir: &Path,
+    ) -> Result<(String, String), CudaBuilderError> {
+        let kernels = Package::read(manifest)?;
+        let host = Host::of(&kernels, target_dir)?;
+        let target = Target::new(toolchain, self.arch, target_dir);
+        let job = Job {
+            manifest,
+            target_dir,
+            is_compiler_tested: toolchain.is_tested(),
+            flags: [target.flags(), host.cfg_flags.clone()].concat(),
+            args: [host.resolution_args(&Job::folder(manifest, target_dir))?, self.build_args.clone()].concat(),
+        };
+        let attempt = target.prepare(toolchain).and_then(|()| host.features.follow(&job));
+        let (compiled, left_out) = attempt.map_err(|error| canaries::blame_untested(toolchain, error))?;
+        canaries::check(toolchain, &target, &compiled.run)?;
+
+        let mut inputs = Inputs::of(&compiled, &kernels.workspace, target_dir);
+        let unshared = host.features.unshared(&compiled.run, &self.build_args, left_out, &inputs.files);
+        inputs.files.extend(host.files);
+        inputs.tell_cargo();
+        let name = compiled.run.kernel_crate().target.name.replace('-', "_");
+        Ok((name, ptx::finish(&compiled.ptx, &compiled.llvm, &unshared)?))
+    }
+}
+
+/// A test of a package that has a build script is given `OUT_DIR` too, but no `TARGET`.
+fn is_in_build_script() -> bool {
+    ["OUT_DIR", "TARGET", "CARGO_MANIFEST_DIR"].iter().all(|name| env::var_os(name).is_some())
+}
+
+fn warn(message: &str) {
+    if is_in_build_script() {
+        message.lines().for_each(|line| println!("cargo:warning={line}"));
+    } else {
+        eprintln!("warning: {message}");
     }
 }
 

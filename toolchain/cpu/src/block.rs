@@ -1,19 +1,32 @@
 //! Schedules the threads of one block: warp by warp, from one barrier to the next.
 
 use std::cell::UnsafeCell;
+use std::sync::atomic::AtomicUsize;
 
 use crate::checker::Checker;
 use crate::fault::Finding;
 use crate::fiber::{Fiber, Stop};
 use crate::shared::SharedMemory;
+use crate::stall::{Watch, hash_stack};
 use crate::thread::{self, Surroundings};
 use crate::warp::{Exchange, LANES, Purpose, lanes};
-use crate::{Fault, FaultKind, Grid, Site, coordinates};
+use crate::{Fault, FaultKind, Grid, Site, coordinates, preempt};
+
+/// A warp makes way after this many shuffles and votes, since it may be waiting for another.
+const MEETINGS_PER_TURN: usize = 4096;
 
 #[derive(Clone, Copy)]
 enum State {
     /// Can run, and will be given this reply.
     Ready(u32),
+    /// See [`Stop::Spinning`].
+    Spinning {
+        live_stack: usize,
+    },
+    /// See [`Stop::Interrupted`].
+    Interrupted {
+        state: u64,
+    },
     AtBarrier {
         vote: bool,
         site: Site,
@@ -35,6 +48,20 @@ impl Thread {
             State::InWarp(exchange) => Some(unsafe { &*exchange }),
             _ => None,
         }
+    }
+
+    /// A hash of all that a thread in a loop holds.
+    fn state_hash(&self) -> u64 {
+        match (self.state, &self.fiber) {
+            // SAFETY: this is the live part of the stack of a suspended thread.
+            (State::Spinning { live_stack }, Some(fiber)) => unsafe { hash_stack(live_stack..fiber.stack.end) },
+            (State::Interrupted { state }, _) => state,
+            _ => 0,
+        }
+    }
+
+    fn is_spinning(&self) -> bool {
+        matches!(self.state, State::Spinning { .. } | State::Interrupted { .. })
     }
 
     /// Where the thread is, to finish the sentence "thread N ...".
@@ -69,26 +96,52 @@ impl<'a> Block<'a> {
         let surroundings = Box::new(UnsafeCell::new(Surroundings {
             shared: SharedMemory::new(grid.dynamic_shared),
             constants: grid.constants.clone(),
-            checker: grid.checked.as_ref().map(|regions| Checker::new(grid, regions)),
+            checker: grid.checked.as_ref().map(|checking| Checker::new(grid, checking)),
         }));
         thread::enter(grid, surroundings.get());
+        preempt::start();
         Self { grid, index: [0; 3], threads: threads.collect(), idle_fibers: vec![], surroundings }
     }
 
-    pub fn run(&mut self, rank: u64) -> Result<(), Fault> {
+    /// `active` counts the launch's workers that are not stalled.
+    pub fn run(&mut self, rank: u64, active: &AtomicUsize) -> Result<(), Fault> {
         self.index = coordinates(rank, self.grid.blocks);
         thread::set_block(self.index);
-        self.with_checker(|checker| checker.start_block(rank));
+        // SAFETY: no kernel thread runs while the scheduler does.
+        if let Surroundings { checker: Some(checker), shared, .. } = unsafe { &mut *self.surroundings.get() } {
+            shared.forget();
+            checker.start_block().map_err(|finding| self.fault(0, finding))?;
+        }
         self.threads.iter_mut().for_each(|thread| thread.state = State::Ready(0));
+        let mut watch = Watch::new(active);
         loop {
             let mut spinning = false;
             for first in (0..self.threads.len()).step_by(LANES) {
                 spinning |= self.run_warp(first)?;
             }
-            if !spinning && !self.pass_barrier()? {
+            if spinning {
+                let has_met = self.threads.iter().any(|thread| matches!(thread.state, State::Ready(_)));
+                if watch.is_hung(thread::take_changes() || has_met, self.threads.iter().map(Thread::state_hash)) {
+                    return Err(self.hang());
+                }
+            } else if self.pass_barrier()? {
+                watch = Watch::new(active);
+            } else {
                 return Ok(());
             }
         }
+    }
+
+    fn hang(&self) -> Fault {
+        let spinner = self.threads.iter().position(Thread::is_spinning).unwrap_or(0);
+        let blocked =
+            self.threads.iter().position(|thread| matches!(thread.state, State::AtBarrier { .. } | State::InWarp(_)));
+        let aside = match blocked.map(|rank| &self.threads[rank]) {
+            Some(thread) => format!("; thread {:?} {}", thread.index, thread.whereabouts()),
+            None => ". A block that has not started yet may never start, on a GPU too".to_owned(),
+        };
+        let detail = format!("hang: waits in a loop for something that no running thread does{aside}");
+        self.fault(spinner, Finding { kind: FaultKind::Hang, other_thread: blocked, detail })
     }
 
     fn with_checker(&self, action: impl FnOnce(&mut Checker)) {
@@ -98,17 +151,21 @@ impl<'a> Block<'a> {
         }
     }
 
-    /// Runs a warp until it needs the rest of the block. Returns whether a lane is spinning.
+    /// Runs a warp until it needs the rest of the block. Returns whether a lane can still go on.
     fn run_warp(&mut self, first: usize) -> Result<bool, Fault> {
         let end = self.threads.len().min(first + LANES);
-        loop {
+        for _ in 0..MEETINGS_PER_TURN {
             let (mut spinning, mut meeting, mut live) = (false, 0, 0);
             for rank in first..end {
-                if let State::Ready(reply) = self.threads[rank].state {
+                let reply = match self.threads[rank].state {
+                    State::Ready(reply) => Some(reply),
+                    _ => self.threads[rank].is_spinning().then_some(0),
+                };
+                if let Some(reply) = reply {
                     self.resume(rank, reply).map_err(|finding| self.fault(rank, finding))?;
                 }
                 let state = self.threads[rank].state;
-                spinning |= matches!(state, State::Ready(_));
+                spinning |= self.threads[rank].is_spinning();
                 meeting |= u32::from(matches!(state, State::InWarp(_))) << (rank - first);
                 live |= u32::from(!matches!(state, State::Exited)) << (rank - first);
             }
@@ -122,6 +179,7 @@ impl<'a> Block<'a> {
                 return Ok(spinning || met);
             }
         }
+        Ok(true)
     }
 
     fn resume(&mut self, rank: usize, reply: u32) -> Result<(), Finding> {
@@ -134,7 +192,8 @@ impl<'a> Block<'a> {
         let thread = &mut self.threads[rank];
         thread.state = match fiber.resume(reply) {
             Stop::Exited => State::Exited,
-            Stop::Spinning => State::Ready(0),
+            Stop::Spinning { live_stack } => State::Spinning { live_stack },
+            Stop::Interrupted { state } => State::Interrupted { state },
             Stop::Barrier { vote, site } => State::AtBarrier { vote, site },
             Stop::Warp(exchange) => State::InWarp(exchange),
             Stop::Failed(finding) => return Err(*finding),
@@ -173,6 +232,13 @@ impl<'a> Block<'a> {
             ballot |= u32::from(exchange.vote) << lane;
             if present >> exchange.source_lane & 1 == 1 {
                 exchange.receive(at(exchange.source_lane as usize));
+            } else if exchange.needs_source && self.grid.checked.is_some() {
+                let source = exchange.source_lane;
+                let outside =
+                    if source as usize >= warp.len() { "the block".to_owned() } else { format!("the mask {mask:#x}") };
+                let detail =
+                    format!("the shuffle at {} reads lane {source}, which is outside {outside}", exchange.site);
+                return Err(self.fault(first + lane, Finding::new(FaultKind::Divergence, detail)));
             }
         }
         if purpose == Purpose::Barrier {
@@ -237,6 +303,7 @@ impl<'a> Block<'a> {
 
 impl Drop for Block<'_> {
     fn drop(&mut self) {
+        preempt::stop();
         thread::leave();
     }
 }

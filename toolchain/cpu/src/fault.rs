@@ -10,14 +10,20 @@ pub enum FaultKind {
     Race,
     /// A thread read shared memory that its block had not written.
     UnwrittenRead,
-    /// A barrier, shuffle or vote was not reached by all the threads that it waits for.
+    /// A barrier, shuffle or vote was not reached by all the threads that it waits for, or a
+    /// shuffle read a lane that took no part.
     Divergence,
     /// An index or pointer lay outside its array.
     OutOfBounds,
     /// A thread panicked.
     Panic,
-    /// The kernel needed more shared memory than a GPU has, or the host had no room for a stack.
+    /// The kernel needed more shared memory than a GPU has, or the host had no room for a stack or
+    /// for the checker's history.
     Resources,
+    /// A pointer was misaligned, or wrote to an array that was passed to be read.
+    InvalidAccess,
+    /// A thread waits in a loop for something that no running thread will do.
+    Hang,
 }
 
 /// A bug that the CPU device found in a kernel. Its text gives the source lines.

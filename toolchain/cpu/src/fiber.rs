@@ -3,23 +3,36 @@
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::compiler_fence;
 use std::sync::{Mutex, Once, PoisonError};
 
 use corosensei::stack::{DefaultStack, Stack};
 use corosensei::{Coroutine, Yielder};
 
 use crate::fault::Finding;
+use crate::thread::{block_idx, thread_idx};
 use crate::warp::Exchange;
 use crate::{FaultKind, Grid, Site};
 
 /// Only touched pages take memory. A GPU thread has at most 512 KiB of local memory.
 pub(crate) const STACK_BYTES: usize = 640 << 10;
+/// Unoptimised code takes about this many times the stack that a GPU does.
+const STACK_PER_GPU_BYTE: usize = 10;
 
 /// Why a thread handed control back.
 pub(crate) enum Stop {
     Exited,
-    /// It is waiting in a loop for another thread, and can go on at any time.
-    Spinning,
+    /// It is waiting in a loop for another thread, and can go on at any time. Its registers and
+    /// variables are on its stack, from this address up.
+    Spinning {
+        live_stack: usize,
+    },
+    /// The same, in a loop that never said so. This is a hash of its registers and variables.
+    #[allow(dead_code, reason = "not every system can interrupt a thread")]
+    Interrupted {
+        state: u64,
+    },
     Barrier {
         vote: bool,
         site: Site,
@@ -33,6 +46,8 @@ type Suspender = Yielder<u32, Stop>;
 
 thread_local! {
     static RUNNING: Cell<*const Suspender> = const { Cell::new(std::ptr::null()) };
+    /// How many times this core has resumed a thread, and the bounds of that thread's stack.
+    static TURN: Cell<(u64, usize, usize)> = const { Cell::new((0, 0, 0)) };
     static LAST_PANIC: RefCell<String> = const { RefCell::new(String::new()) };
 }
 
@@ -51,8 +66,10 @@ pub(crate) struct Fiber {
 impl Fiber {
     pub fn new(grid: &Grid) -> Result<Box<Self>, Finding> {
         catch_panic_messages();
+        let bytes = STACK_BYTES.max(grid.gpu_stack_bytes * STACK_PER_GPU_BYTE);
         let spare = SPARE_STACKS.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        let stack = spare.map_or_else(|| DefaultStack::new(STACK_BYTES), |spare| Ok(spare.0));
+        let spare = spare.filter(|spare| spare.0.base().get() - spare.0.limit().get() >= bytes);
+        let stack = spare.map_or_else(|| DefaultStack::new(bytes), |spare| Ok(spare.0));
         let stack = stack
             .map_err(|error| Finding::new(FaultKind::Resources, format!("no room for a thread's stack: {error}")))?;
         let range = stack.limit().get()..stack.base().get();
@@ -71,6 +88,7 @@ impl Fiber {
     /// Runs until the thread stops. `reply` answers what it was waiting for.
     #[inline]
     pub fn resume(&mut self, reply: u32) -> Stop {
+        TURN.set((TURN.get().0 + 1, self.stack.start, self.stack.end));
         let stop = self.coroutine.as_mut().and_then(|coroutine| coroutine.resume(reply).as_yield());
         stop.expect("a fiber never returns")
     }
@@ -92,10 +110,29 @@ impl Drop for Fiber {
 pub(crate) fn suspend(stop: Stop) -> u32 {
     let suspender = RUNNING.replace(std::ptr::null());
     assert!(!suspender.is_null(), "{}", crate::thread::OUTSIDE_KERNEL);
+    compiler_fence(SeqCst);
     // SAFETY: `RUNNING` is set only while its fiber runs, and the suspender lives as long.
     let reply = unsafe { (*suspender).suspend(stop) };
+    compiler_fence(SeqCst);
     RUNNING.set(suspender);
     reply
+}
+
+/// Runs `action`, which changes what the block's threads share, with no switch to another.
+#[inline]
+pub(crate) fn uninterrupted<R>(action: impl FnOnce() -> R) -> R {
+    let suspender = RUNNING.replace(std::ptr::null());
+    compiler_fence(SeqCst);
+    let result = action();
+    compiler_fence(SeqCst);
+    RUNNING.set(suspender);
+    result
+}
+
+/// The number of the running thread's turn, and its stack, if it is in a kernel's own code.
+pub(crate) fn running() -> Option<(u64, Range<usize>)> {
+    let (turn, start, end) = TURN.get();
+    (!RUNNING.get().is_null()).then_some((turn, start..end))
 }
 
 /// Only a panic hook learns the source line. Panics outside kernels go to the earlier hook.
@@ -108,6 +145,13 @@ fn catch_panic_messages() {
         let earlier = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
             if RUNNING.get().is_null() {
+                return earlier(info);
+            }
+            // The process is about to end, so there will be no report. Only `Debug` tells the second case.
+            if cfg!(panic = "abort") || format!("{info:?}").contains("can_unwind: false") {
+                eprintln!("in a kernel, at block {:?}, thread {:?}:", block_idx(), thread_idx());
+                // If unwinding has just come to a frame that cannot, this is the panic that began it.
+                LAST_PANIC.with_borrow(|cause| eprint!("{cause}{}", if cause.is_empty() { "" } else { "\n" }));
                 return earlier(info);
             }
             let place = info.location().map(ToString::to_string).unwrap_or_default();

@@ -1,12 +1,12 @@
 //! Spreads the blocks of one launch across cores.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, LazyLock, Mutex, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::block::Block;
-use crate::{Fault, Region};
+use crate::{Checking, Fault};
 
 /// What `ulimit -v` allows.
 static ADDRESS_SPACE: LazyLock<u64> = LazyLock::new(|| {
@@ -40,8 +40,10 @@ pub struct Grid {
     pub dynamic_shared: usize,
     /// The identifier and address of each constant array that has been set.
     pub constants: Vec<(u64, usize)>,
-    /// The memory that the kernel was given, if its accesses are to be checked.
-    pub checked: Option<Vec<Region>>,
+    /// The stack that a thread is given on a GPU, if the program has set it, and else 0.
+    pub gpu_stack_bytes: usize,
+    /// `Some` if its accesses are to be checked.
+    pub checked: Option<Checking>,
 }
 
 struct Job {
@@ -49,6 +51,8 @@ struct Job {
     block_count: u64,
     claim: u64,
     next_block: AtomicU64,
+    /// The workers that are running blocks, and are not stalled.
+    active: AtomicUsize,
     progress: Mutex<Progress>,
     idle: Condvar,
 }
@@ -94,6 +98,7 @@ pub unsafe fn run(grid: Grid) -> Result<(), Fault> {
         block_count,
         claim: block_count.div_ceil(workers * CLAIMS_PER_CORE),
         next_block: AtomicU64::new(0),
+        active: AtomicUsize::new(0),
         progress: Mutex::default(),
         idle: Condvar::new(),
     });
@@ -116,7 +121,9 @@ impl Job {
     /// A helper that starts after the launch has ended finds no block left, and touches nothing.
     fn work(&self) {
         self.progress().working += 1;
+        self.active.fetch_add(1, Ordering::Relaxed);
         let outcome = self.run_blocks();
+        self.active.fetch_sub(1, Ordering::Relaxed);
         let mut progress = self.progress();
         if let Err(fault) = outcome {
             self.next_block.store(self.block_count, Ordering::Relaxed);
@@ -134,7 +141,7 @@ impl Job {
                 return Ok(());
             }
             let block = block.get_or_insert_with(|| Block::new(&self.grid));
-            (first..self.block_count.min(first + self.claim)).try_for_each(|rank| block.run(rank))?;
+            (first..self.block_count.min(first + self.claim)).try_for_each(|rank| block.run(rank, &self.active))?;
         }
     }
 }

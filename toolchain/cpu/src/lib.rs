@@ -8,16 +8,26 @@ mod checker;
 mod fault;
 mod fiber;
 mod grid;
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod preempt;
+#[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
+mod preempt {
+    pub fn start() {}
+    pub fn stop() {}
+}
 mod shared;
+mod stall;
 #[doc(hidden)]
 pub mod thread;
 mod warp;
 
 #[doc(hidden)]
-pub use checker::{AccessKind, Region};
+pub use checker::{Access, AccessKind, Checking, Region, Role, Scope};
 pub use fault::{Fault, FaultKind};
 #[doc(hidden)]
 pub use grid::{Grid, cores, run};
+#[doc(hidden)]
+pub use shared::{MAX_DECLARED_BYTES, MAX_SHARED_BYTES};
 
 /// A place in a kernel's source.
 type Site = &'static std::panic::Location<'static>;

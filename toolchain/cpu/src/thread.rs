@@ -1,16 +1,24 @@
 //! What a running kernel thread can ask of its block. `gridstride-std` is built on these.
 
+use std::any::TypeId;
 use std::cell::Cell;
 use std::panic::Location;
 
 use crate::checker::Checker;
 use crate::fault::Finding;
-use crate::fiber::{Stop, suspend};
+use crate::fiber::{Stop, suspend, uninterrupted};
 use crate::shared::SharedMemory;
 use crate::warp::{Exchange, Purpose};
-use crate::{AccessKind, Grid};
+use crate::{Access, Grid, Region, Scope};
 
 pub(crate) const OUTSIDE_KERNEL: &str = "this function works only inside a running kernel";
+
+/// A thread makes way after this many atomics, since it may be waiting for another.
+const ATOMICS_PER_TURN: u32 = 1024;
+/// An atomic that changes nothing counts as this many.
+const IDLE_ATOMIC: u32 = 128;
+/// Covers the registers that `spin` saves below its own variables.
+const SAVED_REGISTERS_BYTES: usize = 256;
 
 /// The parts of a block that its threads use directly.
 pub(crate) struct Surroundings {
@@ -25,6 +33,8 @@ thread_local! {
     static BLOCK_DIM: Cell<[u32; 3]> = const { Cell::new([1; 3]) };
     static GRID_DIM: Cell<[u32; 3]> = const { Cell::new([1; 3]) };
     static CHECKING: Cell<bool> = const { Cell::new(false) };
+    static ATOMICS: Cell<u32> = const { Cell::new(0) };
+    static HAS_CHANGED_MEMORY: Cell<bool> = const { Cell::new(false) };
     static SURROUNDINGS: Cell<*mut Surroundings> = const { Cell::new(std::ptr::null_mut()) };
 }
 
@@ -52,13 +62,19 @@ pub(crate) fn set_block(index: [u32; 3]) {
 #[inline]
 pub(crate) fn set_thread(index: [u32; 3]) {
     THREAD.set(index);
+    ATOMICS.set(0);
+}
+
+/// Whether an atomic has changed anything since the last call.
+pub(crate) fn take_changes() -> bool {
+    HAS_CHANGED_MEMORY.take()
 }
 
 /// Runs `action`, and ends the launch if it finds a fault.
 fn with_surroundings<R>(action: impl FnOnce(&mut Surroundings) -> Result<R, Finding>) -> R {
     // SAFETY: the pointer is set while its block lives, and one thread of a block runs at a time.
     let surroundings = unsafe { SURROUNDINGS.get().as_mut() }.expect(OUTSIDE_KERNEL);
-    action(surroundings).unwrap_or_else(|finding| {
+    uninterrupted(|| action(surroundings)).unwrap_or_else(|finding| {
         suspend(Stop::Failed(Box::new(finding)));
         unreachable!("a failed thread is never resumed")
     })
@@ -106,16 +122,18 @@ pub fn ballot(mask: u32, vote: bool) -> u32 {
     suspend(Stop::Warp(&Exchange { vote, ..Exchange::new(Purpose::Vote, mask, Location::caller()) }))
 }
 
-/// Waits for the lanes in `mask`, and returns the value of `source_lane`.
+/// Waits for the lanes in `mask`, and returns the value of `source_lane`. If the caller `needs_source`,
+/// the checker reports a lane that is not there.
 ///
 /// # Safety
 /// All those lanes must pass the same `T`.
 #[track_caller]
 #[inline]
-pub unsafe fn shuffle<T: Copy>(mask: u32, value: T, source_lane: u32) -> T {
+pub unsafe fn shuffle<T: Copy>(mask: u32, value: T, source_lane: u32, needs_source: bool) -> T {
     let mut received = value;
     suspend(Stop::Warp(&Exchange {
         source_lane: source_lane % 32,
+        needs_source,
         offered: (&raw const value).cast(),
         received: (&raw mut received).cast(),
         ..Exchange::new(Purpose::Shuffle { bytes: size_of::<T>() }, mask, Location::caller())
@@ -124,15 +142,35 @@ pub unsafe fn shuffle<T: Copy>(mask: u32, value: T, source_lane: u32) -> T {
 }
 
 /// Lets the block's other threads run, so that a loop that waits for one of them ends.
+#[inline(never)]
 pub fn spin() {
+    let marker = 0u64;
     if !SURROUNDINGS.get().is_null() {
-        suspend(Stop::Spinning);
+        suspend(Stop::Spinning { live_stack: (&raw const marker).addr() - SAVED_REGISTERS_BYTES });
     }
 }
 
-/// The block's copy of the shared array `id`.
-pub fn shared(id: u64, bytes: usize) -> *mut u8 {
-    with_surroundings(|block| block.shared.declared(id, bytes))
+/// Called after each atomic and each volatile read, any of which may be part of a wait.
+#[inline]
+pub fn polled(has_changed_memory: bool) {
+    if has_changed_memory {
+        HAS_CHANGED_MEMORY.set(true);
+    }
+    ATOMICS.set(ATOMICS.get().wrapping_add(if has_changed_memory { 1 } else { IDLE_ATOMIC }));
+    if ATOMICS.get() >= ATOMICS_PER_TURN {
+        spin();
+    }
+}
+
+/// The block's copy of the shared array that is declared at `site`.
+pub fn shared(site: TypeId, bytes: usize) -> *mut u8 {
+    with_surroundings(|block| block.shared.declared(site, bytes))
+}
+
+/// Whether `address` is in a buffer, a static or the heap, which on a GPU are global memory.
+pub fn is_global(address: usize) -> bool {
+    let is_off_stack = crate::fiber::running().is_some_and(|(_, stack)| !stack.contains(&address));
+    is_off_stack && with_surroundings(|block| Ok(!block.shared.holds(address)))
 }
 
 /// The block's dynamic shared memory, and its size in bytes.
@@ -145,40 +183,61 @@ pub fn constant(id: u64) -> Option<usize> {
     with_surroundings(|block| Ok(block.constants.iter().find(|set| set.0 == id).map(|set| set.1)))
 }
 
-/// Orders this thread's accesses, as the other threads see them.
-pub fn fence() {
-    std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
-    if CHECKING.get() {
-        with_surroundings(|block| Ok(block.checker.as_mut().map(Checker::fence)));
-    }
+/// Whether the checker is watching.
+#[inline(always)]
+pub fn is_checked() -> bool {
+    CHECKING.get()
 }
 
-/// Tells the checker of an access to `bytes` at `address`, which was reached from `origin`.
-#[track_caller]
+#[cold]
+fn with_checker(action: impl FnOnce(&mut Checker, &mut SharedMemory) -> Result<(), Finding>) {
+    with_surroundings(|block| block.checker.as_mut().map_or(Ok(()), |checker| action(checker, &mut block.shared)));
+}
+
+/// Tells the checker of a fence, or of one half of one.
 #[inline(always)]
-pub fn access(kind: AccessKind, origin: usize, address: usize, bytes: usize) {
-    #[cold]
-    #[track_caller]
-    fn check(kind: AccessKind, origin: usize, address: usize, bytes: usize) {
-        let site = Location::caller();
-        with_surroundings(|block| match &mut block.checker {
-            Some(checker) => checker.access(&block.shared, kind, origin, address, bytes, site),
-            None => Ok(()),
+pub fn fenced(scope: Scope, acquires: bool, releases: bool) {
+    if is_checked() {
+        with_checker(|checker, _| {
+            checker.fence(scope, acquires, releases);
+            Ok(())
         });
     }
-    if CHECKING.get() {
-        check(kind, origin, address, bytes);
+}
+
+/// Tells the checker of an access, before it is made.
+#[track_caller]
+#[inline(always)]
+pub fn access(access: Access) {
+    if is_checked() {
+        check(access);
     }
 }
 
-/// Tells the checker that `address` has gone to code whose accesses it may not see.
-#[inline(always)]
-pub fn escape(address: usize) {
-    #[cold]
-    fn note(address: usize) {
-        with_surroundings(|block| Ok(block.checker.as_mut().map(|checker| checker.escape(&block.shared, address))));
+#[cold]
+#[track_caller]
+fn check(access: Access) {
+    let site = Location::caller();
+    if access.bytes > 0 {
+        with_checker(|checker, shared| checker.access(shared, access, site));
     }
-    if CHECKING.get() {
-        note(address);
+}
+
+/// Tells the checker that the pointer `result` is `base` with an offset.
+#[inline(always)]
+pub fn derived(base: usize, result: usize) {
+    #[cold]
+    fn tell(base: usize, result: usize) {
+        with_checker(|checker, shared| checker.derive(shared, base, result));
+    }
+    if is_checked() {
+        tell(base, result);
+    }
+}
+
+/// Tells the checker that `pointer` was taken from a reference, and must stay within `slice`.
+pub fn lent(pointer: usize, slice: Option<Region>) {
+    if is_checked() {
+        with_checker(|checker, shared| checker.lend(shared, pointer, slice));
     }
 }

@@ -18,6 +18,8 @@ pub(crate) struct Exchange {
     pub mask: u32,
     pub vote: bool,
     pub source_lane: u32,
+    /// The value will be used even if its lane is not there.
+    pub needs_source: bool,
     pub offered: *const u8,
     pub received: *mut u8,
     pub site: Site,
@@ -26,7 +28,7 @@ pub(crate) struct Exchange {
 impl Exchange {
     pub fn new(purpose: Purpose, mask: u32, site: Site) -> Self {
         let (offered, received) = (std::ptr::null(), std::ptr::null_mut());
-        Self { purpose, mask, vote: false, source_lane: 0, offered, received, site }
+        Self { purpose, mask, vote: false, source_lane: 0, needs_source: false, offered, received, site }
     }
 
     pub fn meets(&self, other: &Self) -> bool {
@@ -51,7 +53,7 @@ impl Exchange {
 }
 
 /// The lanes whose bits are set, lowest first.
-pub(crate) fn lanes(mut mask: u32) -> impl Iterator<Item = usize> {
+pub(crate) fn lanes(mut mask: u32) -> impl Iterator<Item = usize> + Clone {
     std::iter::from_fn(move || {
         let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
         mask &= mask.wrapping_sub(1);

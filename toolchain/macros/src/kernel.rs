@@ -1,11 +1,12 @@
 //! `#[kernel]`: a PTX entry point for the GPU, and a typed handle for the host.
 
-use proc_macro2::{Span, TokenStream as Tokens};
+use proc_macro2::TokenStream as Tokens;
 use quote::{format_ident, quote};
 use syn::{Error, Expr, Ident, ItemFn, Result, ReturnType, Visibility};
 
 use crate::options::Options;
 use crate::params::{Kind, Param, params};
+use crate::stamp::Stamp;
 use crate::{std_path, trace};
 
 pub fn expand(options: Options, mut function: ItemFn) -> Result<Tokens> {
@@ -19,14 +20,13 @@ pub fn expand(options: Options, mut function: ItemFn) -> Result<Tokens> {
         let message = "every thread would hold the same `&mut T`; take `*mut T`";
         return Err(Error::new_spanned(&function.sig.inputs[position], message));
     }
-    let std = std_path(Span::call_site());
+    let std = std_path();
     let shape = shape(block, max_threads, min_blocks)?;
+    let stamp = Stamp::of(&function, &params, &shape);
     let (name, visibility, attributes) = take_outside(&mut function);
-    let mut on_host = function.clone();
-    trace::rewrite(&mut function, trace::Target::Gpu);
-    trace::rewrite(&mut on_host, trace::Target::Cpu);
-    let (gpu_entry, cpu_entry) =
-        (gpu_entry(&name, &function, &params, &shape), cpu_entry(&name, &on_host, &params, &shape));
+    let (on_gpu, on_cpu) = trace::for_both_devices(function);
+    let gpu_entry = gpu_entry(&name, &on_gpu, &params, &shape, &stamp);
+    let cpu_entry = cpu_entry(&name, &on_cpu, &params, &shape, &stamp);
     let markers = markers(&params);
     Ok(quote! {
         #[cfg(target_os = "cuda")]
@@ -54,7 +54,7 @@ pub fn take_outside(function: &mut ItemFn) -> (Ident, Visibility, Vec<syn::Attri
 
 /// The tuple of marker types that tells a launcher what to accept.
 pub fn markers(params: &[Param]) -> Tokens {
-    let std = std_path(Span::call_site());
+    let std = std_path();
     let markers = params.iter().map(|Param { kind, element }| match kind {
         Kind::Value => quote!(#std::launch::Value<#element>),
         Kind::Slice => quote!(#std::launch::Slice<#element>),
@@ -65,7 +65,7 @@ pub fn markers(params: &[Param]) -> Tokens {
 }
 
 fn shape(block: Option<Expr>, max_threads: Option<Expr>, min_blocks: Option<Expr>) -> Result<Tokens> {
-    let std = std_path(Span::call_site());
+    let std = std_path();
     let min_blocks = min_blocks.map_or_else(|| quote!(0), |blocks| quote!(#blocks));
     Ok(match (block, max_threads) {
         (Some(block), Some(_)) => {
@@ -103,12 +103,16 @@ fn lowered(params: &[Param]) -> (Vec<Ident>, Vec<Tokens>, Vec<Tokens>) {
     (names, types, arguments)
 }
 
-fn gpu_entry(name: &Ident, body: &ItemFn, params: &[Param], shape: &Tokens) -> Tokens {
-    let std = std_path(Span::call_site());
+fn gpu_entry(name: &Ident, body: &ItemFn, params: &[Param], shape: &Tokens, stamp: &Stamp) -> Tokens {
+    let std = std_path();
     let (names, types, arguments) = lowered(params);
+    let passing = |ty: &Tokens| quote!(<#std::__private::Passing<{ ::core::mem::align_of::<#ty>() > 16 }> as #std::__private::Passes<#ty>>);
+    let (passings, stamp): (Vec<Tokens>, _) = (types.iter().map(passing).collect(), stamp.for_gpu(params));
     quote! {
-        #name(#(#names: #types),*) {
+        #name(#(#names: #passings::As),*) {
             #body
+            #(let #names = #passings::value(#names);)*
+            #stamp
             #std::__private::launch_bounds::<{ #shape.max_threads }, { #shape.min_blocks }>();
             #[allow(unused_unsafe)]
             unsafe { __body(#(#arguments),*) }
@@ -116,10 +120,10 @@ fn gpu_entry(name: &Ident, body: &ItemFn, params: &[Param], shape: &Tokens) -> T
     }
 }
 
-fn cpu_entry(name: &Ident, body: &ItemFn, params: &[Param], shape: &Tokens) -> Tokens {
-    let std = std_path(Span::call_site());
+fn cpu_entry(name: &Ident, body: &ItemFn, params: &[Param], shape: &Tokens, stamp: &Stamp) -> Tokens {
+    let std = std_path();
     let (names, types, arguments) = lowered(params);
-    let positions = 0..names.len();
+    let (positions, stamp) = (0..names.len(), stamp.for_host());
     quote! {
         #body
         unsafe fn __entry(__params: *const *const u8) {
@@ -134,6 +138,7 @@ fn cpu_entry(name: &Ident, body: &ItemFn, params: &[Param], shape: &Tokens) -> T
             on_cpu: __entry,
             param_bytes: &[#(#std::launch::param_bytes::<#types>()),*],
             shape: #shape,
+            stamp: #stamp,
         };
         unsafe { #std::launch::Kernel::from_entry(__ENTRY) }
     }

@@ -7,12 +7,13 @@ mod kernel;
 mod options;
 mod params;
 mod patterns;
+mod stamp;
 mod trace;
 
 use proc_macro::TokenStream;
 use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{Span, TokenStream as Tokens};
-use quote::quote_spanned;
+use quote::quote;
 use syn::parse::Parse;
 
 #[proc_macro_attribute]
@@ -55,11 +56,11 @@ fn expand<Options: Parse, Item: Parse>(
 }
 
 /// The path of `gridstride-std`, which a manifest may have renamed to `cuda_std`.
-fn std_path(span: Span) -> Tokens {
+fn std_path() -> Tokens {
     let name = match crate_name("gridstride-std") {
         Ok(FoundCrate::Name(name)) => name,
         _ => "gridstride_std".to_owned(),
     };
-    let name = syn::Ident::new(&name, span);
-    quote_spanned!(span=> ::#name)
+    let name = syn::Ident::new(&name, Span::call_site());
+    quote!(::#name)
 }

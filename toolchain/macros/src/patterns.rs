@@ -1,6 +1,6 @@
 //! `#[map]`, `#[reduce]` and `#[stencil]`: each wraps a safe function in a tuned kernel.
 
-use proc_macro2::{Span, TokenStream as Tokens};
+use proc_macro2::TokenStream as Tokens;
 use quote::{format_ident, quote};
 use syn::{Error, GenericArgument, Ident, ItemFn, PathArguments, Result, ReturnType, Safety, Type};
 
@@ -43,7 +43,7 @@ impl Pattern {
 
     /// A kernel that takes the user's parameters, and then `rest`.
     fn kernel(&self, name: &Ident, options: Tokens, rest: Tokens, code: Tokens) -> Tokens {
-        let (std, body, names) = (std_path(Span::call_site()), &self.body, self.arguments());
+        let (std, body, names) = (std_path(), &self.body, self.arguments());
         let types = self.params.iter().map(|Param { kind, element }| match kind {
             Kind::Value => quote!(#element),
             Kind::Slice => quote!(&[#element]),
@@ -96,7 +96,7 @@ struct Walk {
 impl Walk {
     /// Takes a leading `Index<N>` out of the pattern's parameters.
     fn new(pattern: &mut Pattern) -> Self {
-        let std = std_path(Span::call_site());
+        let std = std_path();
         let rank = pattern.params.first().and_then(|first| index_rank(&first.element));
         let index = rank.as_ref().map(|_| {
             pattern.params.remove(0);
@@ -132,7 +132,7 @@ pub fn map(options: Options, function: ItemFn) -> Result<Tokens> {
         let message = "a map returns nothing; write its results through `&mut T` parameters";
         return Err(Error::new_spanned(&function.sig.output, message));
     }
-    let std = std_path(Span::call_site());
+    let std = std_path();
     let mut pattern = Pattern::new(function)?;
     let Walk { rank, operands, width, call } = Walk::new(&mut pattern);
     let (name, markers) = (&pattern.name, markers(&pattern.params));
@@ -155,7 +155,7 @@ pub fn reduce(options: Options, function: ItemFn) -> Result<Tokens> {
     let ReturnType::Type(_, result) = function.sig.output.clone() else {
         return Err(Error::new_spanned(&function.sig, "a reduction returns the value to combine"));
     };
-    let std = std_path(Span::call_site());
+    let std = std_path();
     let mut pattern = Pattern::new(function)?;
     let Walk { rank, operands, width, call } = Walk::new(&mut pattern);
     // The user's expressions go in functions of their own, outside any `unsafe` block.
@@ -193,7 +193,7 @@ pub fn stencil(options: Options, function: ItemFn) -> Result<Tokens> {
         let message = "a stencil takes its neighbourhood, such as `Cross<f32>`, and then plain values";
         return Err(Error::new_spanned(signature, message));
     }
-    let std = std_path(Span::call_site());
+    let std = std_path();
     let private = quote!(#std::__private);
     let neighbours = pattern.params.remove(0).element;
     let cell = quote!(<#neighbours as #std::stencil::Neighbours>::Cell);

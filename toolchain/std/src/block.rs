@@ -2,7 +2,7 @@
 
 use crate::grid::Stride;
 use crate::warp::{self, WARP_SIZE};
-use crate::{Pod, arch, shared, thread};
+use crate::{Pod, arch, shared};
 
 /// This thread's number in its block, with x running fastest. Each 32 in a row make a warp.
 #[inline(always)]
@@ -33,7 +33,20 @@ pub fn stride(len: usize) -> impl Iterator<Item = usize> {
 #[inline(always)]
 #[track_caller]
 pub unsafe fn reduce<T: Pod>(value: T, combine: impl Fn(T, T) -> T) -> Option<T> {
-    let per_warp = shared![T; 32];
+    // SAFETY: the caller's condition.
+    unsafe { reduce_with::<T, false>(value, combine) }
+}
+
+/// [`reduce`], with barriers of the `ALIGNED` kind if all threads come by one way.
+#[inline(always)]
+#[track_caller]
+pub(crate) unsafe fn reduce_with<T: Pod, const ALIGNED: bool>(value: T, combine: impl Fn(T, T) -> T) -> Option<T> {
+    /// Not generic over the operator, so that all reductions of one type share an array.
+    #[inline(always)]
+    fn slots<T>() -> shared::Shared<T> {
+        shared![T; 32]
+    }
+    let per_warp = slots::<T>();
     let (rank, warps) = (thread_rank(), thread_count().div_ceil(WARP_SIZE));
     // SAFETY: all threads are here. Each warp writes its own slot, and the barriers keep the reads
     // apart from these writes and from those of a later call.
@@ -41,9 +54,17 @@ pub unsafe fn reduce<T: Pod>(value: T, combine: impl Fn(T, T) -> T) -> Option<T>
         if let Some(total) = warp::reduce(value, &combine) {
             per_warp.write((rank / WARP_SIZE) as usize, total);
         }
-        thread::sync_threads();
+        if ALIGNED {
+            arch::aligned_barrier()
+        } else {
+            arch::barrier()
+        }
         let total = if rank < warps { per_warp.read(rank as usize) } else { value };
-        thread::sync_threads();
+        if ALIGNED {
+            arch::aligned_barrier()
+        } else {
+            arch::barrier()
+        }
         if rank < WARP_SIZE { warp::reduce_first(warps, total, &combine) } else { None }
     }
 }

@@ -16,9 +16,23 @@ use crate::{Pod, arch};
 macro_rules! constant {
     ($($(#[$attribute:meta])* $visibility:vis static $name:ident: [$element:ty; $len:expr];)*) => {$(
         $(#[$attribute])*
-        $visibility static $name: $crate::Constant<$element, { $len }, { $crate::__site_id!($name) }> =
+        $visibility static $name: $crate::Constant<$element, { $len }, {
+            $crate::__private::site_id(::core::concat!(::core::module_path!(), ":", ::core::line!(), ":", ::core::stringify!($name)))
+        }> =
             $crate::Constant::__DECLARED;
     )*};
+}
+
+/// A hash of a description of a place in the source, which is the same in the host's build and the GPU's.
+#[doc(hidden)]
+pub const fn site_id(site: &str) -> u64 {
+    let mut hash = 0xcbf2_9ce4_8422_2325;
+    let mut i = 0;
+    while i < site.len() {
+        hash = crate::launch::mix(hash, site.as_bytes()[i] as u64);
+        i += 1;
+    }
+    hash
 }
 
 /// An array in constant memory, declared with [`constant!`](crate::constant!).

@@ -13,9 +13,9 @@ macro_rules! gpu_float {
     ($($method:ident($($argument:ident),*) = $double:path, $single:path;)*) => {
         /// The methods that `std` gives to `f32` and `f64`, with the same bits on every device.
         ///
-        /// On the host, `x.sin()` on a concrete type picks `std`'s method, whose last bit may differ.
-        /// Write `GpuFloat::sin(x)` to rule that out. `mul_add`, `sqrt` and the rounding methods are
-        /// exact either way.
+        /// In a helper that is not `#[traced]`, the host's `x.sin()` on a concrete type picks `std`'s
+        /// method, whose last bit may differ. Write `GpuFloat::sin(x)` to rule that out. `mul_add`,
+        /// `sqrt` and the rounding methods are exact either way.
         pub trait GpuFloat: Copy + PartialOrd + sealed::Sealed {
             $(
                 #[doc = concat!("See `f64::", stringify!($method), "`.")]

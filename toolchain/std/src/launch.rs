@@ -46,6 +46,35 @@ pub struct Entry {
     /// The size of each parameter as the driver passes it.
     pub param_bytes: &'static [usize],
     pub shape: Shape,
+    pub stamp: Stamp,
+}
+
+/// What tells one build of a kernel from another. The GPU's build leaves the same in the PTX.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub struct Stamp {
+    /// See [`code_stamp`].
+    pub code: u64,
+    /// A hash of the package's name and version.
+    pub package: u64,
+    /// The kernel's file belongs to another package, as with `#[path]`.
+    pub is_borrowed: bool,
+    /// The package's features that are on.
+    pub features: &'static [&'static str],
+}
+
+/// One step of FNV-1a.
+pub(crate) const fn mix(hash: u64, value: u64) -> u64 {
+    (hash ^ value).wrapping_mul(0x100_0000_01b3)
+}
+
+/// Adds to the hash of a kernel's source the numbers that its host relies on, such as its types' sizes.
+#[doc(hidden)]
+pub const fn code_stamp(mut source: u64, mut numbers: &[usize]) -> u64 {
+    while let [first, rest @ ..] = numbers {
+        (source, numbers) = (mix(source, *first as u64), rest);
+    }
+    source
 }
 
 #[doc(hidden)]

@@ -13,6 +13,7 @@
 #![cfg_attr(
     target_os = "cuda",
     feature(allow_internal_unstable, asm_experimental_arch, core_intrinsics, link_llvm_intrinsics, stdarch_nvptx),
+    feature(auto_traits, negative_impls),
     allow(internal_features)
 )]
 
@@ -21,7 +22,7 @@ extern crate alloc;
 extern crate std;
 
 #[cfg_attr(target_os = "cuda", path = "arch/gpu/mod.rs")]
-#[cfg_attr(not(target_os = "cuda"), path = "arch/cpu.rs")]
+#[cfg_attr(not(target_os = "cuda"), path = "arch/cpu/mod.rs")]
 mod arch;
 pub mod atomic;
 pub mod block;
@@ -120,7 +121,8 @@ pub use gridstride_macros::reduce;
 /// option `fused_steps = 4` lowers the steps per pass, for a rule that needs many registers.
 pub use gridstride_macros::stencil;
 
-/// Lets the checking mode see the raw-pointer accesses of a helper function, as it does a kernel's.
+/// Has the CPU device treat a helper function as it does a kernel's own body: the checking mode sees
+/// its pointers and `core`'s atomics, and its `x.sin()` and `x.max(y)` give the GPU's bits.
 pub use gridstride_macros::traced;
 
 /// rust-cuda's mark for a helper that uses the GPU. Here the helper runs on the CPU device too.
@@ -150,8 +152,9 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::arch::entry::*;
+    pub use crate::constant::site_id;
     pub use crate::io::print;
     pub use crate::patterns::*;
-    pub use crate::shared::{SharedStatic, site_id};
+    pub use crate::shared::SharedStatic;
     pub use crate::stencil::kernels::*;
 }

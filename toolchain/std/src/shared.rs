@@ -8,11 +8,13 @@ use crate::arch::SharedAddress;
 
 /// Declares a shared array, `shared![f32; 256]`, and gives a [`Shared`](crate::shared::Shared).
 ///
-/// Each place in the source declares one array, however often it runs.
+/// Each place in the source declares one array, however often it runs. Each use of a macro counts
+/// as a place, and a generic function has an array for each set of types that it is used with.
 #[macro_export]
 macro_rules! shared {
     ($element:ty; $len:expr) => {
-        $crate::shared::Shared::<$element>::__declared::<[$element; $len], { $crate::__site_id!() }>()
+        // Nothing else has this closure's type.
+        $crate::shared::Shared::<$element>::__declared::<[$element; $len], _>(|| ())
     };
 }
 
@@ -22,32 +24,6 @@ macro_rules! shared_array {
     ($element:ty; $len:expr) => {
         $crate::shared!($element; $len).as_mut_ptr()
     };
-}
-
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __site_id {
-    () => {
-        $crate::__site_id!(::core::line!(), ::core::column!())
-    };
-    ($name:ident) => {
-        $crate::__site_id!(::core::line!(), ::core::stringify!($name))
-    };
-    ($line:expr, $detail:expr) => {
-        $crate::__private::site_id(::core::concat!(::core::module_path!(), ":", $line, ":", $detail))
-    };
-}
-
-/// The FNV-1a hash of a description of a place in the source.
-#[doc(hidden)]
-pub const fn site_id(site: &str) -> u64 {
-    let mut hash = 0xcbf2_9ce4_8422_2325;
-    let mut i = 0;
-    while i < site.len() {
-        hash = (hash ^ site.as_bytes()[i] as u64).wrapping_mul(0x100_0000_01b3);
-        i += 1;
-    }
-    hash
 }
 
 /// The start of the shared memory that the launch asked for.
@@ -75,9 +51,9 @@ impl<T> Shared<T> {
 
     #[doc(hidden)]
     #[inline(always)]
-    pub fn __declared<Array, const ID: u64>() -> Self {
+    pub fn __declared<Array, Site>(_: Site) -> Self {
         let () = Self::ALIGNED;
-        Self(SharedAddress::declared::<Array, ID>(), PhantomData)
+        Self(SharedAddress::declared::<Array, Site>(), PhantomData)
     }
 
     /// The shared memory that the launch asked for. It can be larger than the 48 kB that a kernel
@@ -156,9 +132,9 @@ impl Shared<u32> {
 
 /// Stands in for a static that is marked `#[address_space(shared)]`.
 #[doc(hidden)]
-pub struct SharedStatic<T, const ID: u64>(PhantomData<T>);
+pub struct SharedStatic<T, Site>(PhantomData<(T, Site)>);
 
-impl<T, const ID: u64> SharedStatic<T, ID> {
+impl<T, Site> SharedStatic<T, Site> {
     /// # Safety
     /// Its uses must follow the rules for a `static mut`.
     pub const unsafe fn new() -> Self {
@@ -166,32 +142,25 @@ impl<T, const ID: u64> SharedStatic<T, ID> {
     }
 
     #[inline(always)]
-    pub fn pointer(&self) -> *mut T {
-        Shared::__declared::<T, ID>().as_mut_ptr()
-    }
-
-    #[inline(always)]
-    fn unseen(&self) -> *mut T {
-        #[cfg(not(target_os = "cuda"))]
-        crate::arch::entry::escape(self.pointer());
-        self.pointer()
+    pub fn __pointer(&self) -> *mut T {
+        Shared::__declared::<T, _>(PhantomData::<Site>).as_mut_ptr()
     }
 }
 
-impl<T, const ID: u64> Deref for SharedStatic<T, ID> {
+impl<T, Site> Deref for SharedStatic<T, Site> {
     type Target = T;
 
     #[inline(always)]
     fn deref(&self) -> &T {
         // SAFETY: the condition of `new`.
-        unsafe { &*self.unseen() }
+        unsafe { &*self.__pointer() }
     }
 }
 
-impl<T, const ID: u64> DerefMut for SharedStatic<T, ID> {
+impl<T, Site> DerefMut for SharedStatic<T, Site> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut T {
         // SAFETY: the condition of `new`.
-        unsafe { &mut *self.unseen() }
+        unsafe { &mut *self.__pointer() }
     }
 }

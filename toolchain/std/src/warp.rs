@@ -87,13 +87,13 @@ macro_rules! shuffles {
         ///
         /// # Safety
         /// The module's rule for masks. `width` must be a power of two, at most 32. A lane that is
-        /// not in the mask gives an unspecified value.
+        /// not in the mask or the block gives an unspecified value, and the checking mode reports it.
         #[inline(always)]
         #[track_caller]
         pub unsafe fn $name<T: Pod>(mask: u32, value: T, $operand: u32, width: u32) -> (T, bool) {
             let in_range = Shuffle::$shuffle.source(lane_id(), $operand, width).is_some();
             // SAFETY: the caller's condition.
-            (unsafe { arch::shuffle(Shuffle::$shuffle, mask, value, $operand, width) }, in_range)
+            (unsafe { arch::shuffle(Shuffle::$shuffle, mask, value, $operand, width, true) }, in_range)
         }
     )*};
 }
@@ -143,7 +143,7 @@ unsafe fn halve<T: Pod>(mask: u32, mut distance: u32, count: u32, mut value: T, 
     let lane = lane_id();
     while distance > 0 {
         // SAFETY: the whole warp is here, and values from missing lanes are not used.
-        let (other, _) = unsafe { warp_shuffle_down(mask, value, distance, WARP_SIZE) };
+        let other = unsafe { arch::shuffle(Shuffle::Down, mask, value, distance, WARP_SIZE, false) };
         if (lane < distance) & (lane + distance < count) {
             value = combine(value, other);
         }

@@ -1,8 +1,8 @@
 //! Atomic operations on global and shared memory.
 //!
 //! Each returns the value that it replaced. They are relaxed: to order other accesses, put a
-//! [`device_fence`](crate::thread::device_fence) before or after. Integers wrap. On a GPU, adding
-//! `f32` in global memory flushes subnormal numbers to zero.
+//! [`device_fence`](crate::thread::device_fence) before or after. Integers wrap. Adding `f32`
+//! in global memory flushes subnormal numbers to zero, as a GPU does.
 //!
 //! # Safety
 //! For every function, `pointer` must point to an aligned, initialised value in global or shared
@@ -129,14 +129,19 @@ macro_rules! atom {
             fn negated(self) -> Self {
                 $negate(self)
             }
+            #[inline(always)]
+            #[track_caller]
+            unsafe fn atomic_add(pointer: *mut Self, value: Self) -> Self {
+                // SAFETY: the caller's condition.
+                unsafe { arch::atomic_op!(concat!("add.", $added_as), pointer, value, |a, b| $add(pointer, a, b)) }
+            }
             methods! {
-                atomic_add: "add" $added_as, $add;
                 atomic_exchange: "exch" $bits, |_: Self, new: Self| new;
             }
         }
     };
     ($type:ty, $bits:literal, $added_as:literal, $compared_as:literal) => {
-        atom!($type, $bits, $added_as, Self::wrapping_add, Self::wrapping_neg);
+        atom!($type, $bits, $added_as, |_, a: Self, b| a.wrapping_add(b), Self::wrapping_neg);
         impl IntegerAtom for $type {}
         impl sealed::IntegerAtom for $type {
             methods! {
@@ -150,8 +155,8 @@ macro_rules! atom {
     };
 }
 
-atom!(f32, "b32", "f32", core::ops::Add::add, core::ops::Neg::neg);
-atom!(f64, "b64", "f64", core::ops::Add::add, core::ops::Neg::neg);
+atom!(f32, "b32", "f32", arch::add_at, core::ops::Neg::neg);
+atom!(f64, "b64", "f64", |_, a: Self, b: Self| a + b, core::ops::Neg::neg);
 atom!(i32, "b32", "u32", "s32");
 atom!(u32, "b32", "u32", "u32");
 atom!(i64, "b64", "u64", "s64");

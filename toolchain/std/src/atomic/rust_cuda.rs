@@ -3,6 +3,7 @@
 use core::cell::UnsafeCell;
 use core::sync::atomic::Ordering;
 
+use crate::arch;
 use crate::thread::device_fence;
 
 /// Runs a relaxed `operation` between the fences that `ordering` asks for.
@@ -22,7 +23,7 @@ macro_rules! ordered {
 
 macro_rules! atomic_floats {
     ($($name:ident $block_name:ident $float:ty;)*) => {$(
-        #[doc = concat!("An `", stringify!($float), "` in global or shared memory that threads change atomically.")]
+        #[doc = concat!("An `", stringify!($float), "` that threads change atomically.")]
         #[repr(transparent)]
         pub struct $name(UnsafeCell<$float>);
 
@@ -47,6 +48,9 @@ macro_rules! atomic_floats {
             #[inline(always)]
             #[track_caller]
             pub fn fetch_add(&self, value: $float, ordering: Ordering) -> $float {
+                if let Some(old) = self.local() {
+                    return self.replace_local(old + value);
+                }
                 ordered!(ordering, super::add(self.0.get(), value))
             }
 
@@ -61,6 +65,9 @@ macro_rules! atomic_floats {
             #[inline(always)]
             #[track_caller]
             pub fn load(&self, ordering: Ordering) -> $float {
+                if let Some(value) = self.local() {
+                    return value;
+                }
                 ordered!(ordering, super::load(self.0.get()))
             }
 
@@ -68,7 +75,24 @@ macro_rules! atomic_floats {
             #[inline(always)]
             #[track_caller]
             pub fn store(&self, value: $float, ordering: Ordering) {
+                if self.local().is_some() {
+                    self.replace_local(value);
+                    return;
+                }
                 ordered!(ordering, super::store(self.0.get(), value))
+            }
+
+            /// The value, if it is in a GPU thread's local memory, where atomic instructions fault.
+            #[inline(always)]
+            fn local(&self) -> Option<$float> {
+                // SAFETY: no other thread can reach local memory.
+                arch::is_local(self.0.get().cast()).then(|| unsafe { self.0.get().read() })
+            }
+
+            #[inline(always)]
+            fn replace_local(&self, value: $float) -> $float {
+                // SAFETY: as in `local`, which the caller has asked.
+                unsafe { self.0.get().replace(value) }
             }
         }
     )*};

@@ -5,7 +5,7 @@
 
 use super::Operands;
 use super::walk::{Visitor, walk};
-use crate::{Pod, arch, atomic, block, global, grid, thread, unroll};
+use crate::{Pod, arch, atomic, block, global, grid, unroll};
 
 /// The packets that a thread has in flight: four cover the latency of device memory.
 pub const REDUCE_DEPTH: usize = 4;
@@ -69,7 +69,7 @@ pub unsafe fn reduce_in_block<const W: usize, O: Operands, R: Reducer<O::Item>>(
     // SAFETY: the caller's condition.
     unsafe {
         walk::<W, REDUCE_DEPTH, O>(len, operands, blocks, &mut folding);
-        block::reduce(
+        block::reduce_with::<_, true>(
             folding.1,
             #[inline(always)]
             |a, b| reducer.combine(a, b),
@@ -94,7 +94,7 @@ pub unsafe fn is_last_block(scratch: *mut u64, blocks: usize) -> bool {
             }
         }
     }
-    thread::sync_threads_or(u32::from(is_last)) != 0
+    arch::aligned_barrier_count(is_last) != 0
 }
 
 /// Reduces all the items. One thread of the launch gets `Some`.
@@ -134,7 +134,7 @@ pub unsafe fn reduce<const W: usize, O: Operands, R: Reducer<O::Item>>(
         for block in block::stride(blocks) {
             total = reducer.combine(total, global::read(partials, block));
         }
-        block::reduce(
+        block::reduce_with::<_, true>(
             total,
             #[inline(always)]
             |a, b| reducer.combine(a, b),

@@ -180,15 +180,16 @@ pub struct SharedAddress(u32);
 
 impl SharedAddress {
     #[inline(always)]
-    pub fn declared<T, const ID: u64>() -> Self {
+    pub fn declared<T, Site>() -> Self {
+        /// Its symbol names the array. LLVM has no other name for a type.
+        fn name<Site>() {}
         let address;
-        // SAFETY: it only takes an address.
+        // SAFETY: the builder turns it into an instruction that only takes an address.
         unsafe {
             asm!(
-                "// gridstride declare .shared .align 16 .b8 shared_{id}_{bytes}[{bytes}];",
-                "mov.u32 {address}, shared_{id}_{bytes};",
+                "// gridstride shared {bytes} {site} {address}",
                 address = out(reg32) address,
-                id = const ID,
+                site = sym name::<Site>,
                 bytes = const if size_of::<T>() == 0 { 1 } else { size_of::<T>() },
                 options(pure, nomem),
             );

@@ -1,8 +1,9 @@
-//! The primitives, in PTX. `cpu.rs` has the same ones for the CPU device.
+//! The primitives, in PTX. `cpu/` has the same ones for the CPU device.
 //!
-//! Comments that start with `gridstride` are requests to the builder: see its `finish.rs`.
+//! Comments that start with `gridstride` are requests to the builder: see its `ptx/requests.rs`.
 
 mod atomic;
+pub mod entry;
 mod memory;
 mod runtime;
 
@@ -16,10 +17,14 @@ use crate::warp::Shuffle;
 // LLVM knows that it must not copy these into the arms of a branch. It would copy an `asm!`.
 #[allow(improper_ctypes)]
 unsafe extern "C" {
-    #[link_name = "llvm.nvvm.barrier.cta.sync.aligned.all"]
+    #[link_name = "llvm.nvvm.barrier.cta.sync.all"]
     safe fn barrier_sync(id: u32);
-    #[link_name = "llvm.nvvm.barrier.cta.red.popc.aligned.all"]
+    #[link_name = "llvm.nvvm.barrier.cta.red.popc.all"]
     safe fn barrier_popc(id: u32, vote: bool) -> u32;
+    #[link_name = "llvm.nvvm.barrier.cta.sync.aligned.all"]
+    safe fn barrier_sync_aligned(id: u32);
+    #[link_name = "llvm.nvvm.barrier.cta.red.popc.aligned.all"]
+    safe fn barrier_popc_aligned(id: u32, vote: bool) -> u32;
     #[link_name = "llvm.nvvm.bar.warp.sync"]
     pub safe fn warp_barrier(mask: u32);
     #[link_name = "llvm.nvvm.vote.ballot.sync"]
@@ -34,6 +39,8 @@ unsafe extern "C" {
     fn shuffle_xor(mask: u32, value: u32, operand: u32, control: u32) -> u32;
     #[link_name = "llvm.nvvm.read.ptx.sreg.laneid"]
     pub safe fn lane_id() -> u32;
+    #[link_name = "llvm.nvvm.isspacep.local"]
+    pub safe fn is_local(pointer: *const u8) -> bool;
 }
 
 macro_rules! special_registers {
@@ -69,6 +76,18 @@ fences! {
     system_fence: "membar.sys;";
 }
 
+/// A little faster than `barrier`, but it hangs if a warp's lanes come to it by two ways, as when a
+/// helper is called from both arms of a branch. So it is only for skeletons, which are whole kernels.
+#[inline(always)]
+pub fn aligned_barrier() {
+    barrier_sync_aligned(0);
+}
+
+#[inline(always)]
+pub fn aligned_barrier_count(vote: bool) -> u32 {
+    barrier_popc_aligned(0, vote)
+}
+
 #[inline(always)]
 pub fn barrier() {
     barrier_sync(0);
@@ -96,7 +115,14 @@ pub fn opaque(index: usize) -> usize {
 
 /// The hardware moves 32 bits at a time.
 #[inline(always)]
-pub unsafe fn shuffle<T: Copy>(shuffle: Shuffle, mask: u32, mut value: T, operand: u32, width: u32) -> T {
+pub unsafe fn shuffle<T: Copy>(
+    shuffle: Shuffle,
+    mask: u32,
+    mut value: T,
+    operand: u32,
+    width: u32,
+    _needs_source: bool,
+) -> T {
     let control = (32 - width) << 8 | if shuffle == Shuffle::Up { 0 } else { 31 };
     let bytes = (&raw mut value).cast::<u8>();
     crate::unroll!(size_of::<T>().div_ceil(4), |word| {
@@ -119,24 +145,4 @@ pub unsafe fn shuffle<T: Copy>(shuffle: Shuffle, mask: u32, mut value: T, operan
 
 pub mod math {
     pub use core::intrinsics::{fmaf32 as fmaf, fmaf64 as fma, sqrtf32 as sqrtf, sqrtf64 as sqrt};
-}
-
-/// What `#[kernel]` expands to calls these.
-pub mod entry {
-    /// Asks the builder to put launch bounds on the enclosing kernel.
-    #[inline(always)]
-    pub fn launch_bounds<const THREADS: u32, const BLOCKS: u32>() {
-        // SAFETY: it is a comment.
-        unsafe { core::arch::asm!("// gridstride bounds {} {}", const THREADS, const BLOCKS, options(nomem)) };
-    }
-
-    /// Uses the unstable ABI on the user's behalf, so that their crate needs no feature attribute.
-    #[macro_export]
-    #[allow_internal_unstable(abi_ptx)]
-    macro_rules! __ptx_entry {
-        ([$($outside:tt)*] $name:ident $params:tt $body:block) => {
-            #[unsafe(no_mangle)]
-            $($outside)* unsafe extern "ptx-kernel" fn $name $params $body
-        };
-    }
 }

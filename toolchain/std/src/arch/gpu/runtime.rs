@@ -1,4 +1,4 @@
-//! What a `no_std` program must supply: panics, a heap, output and `memcmp`.
+//! What a `no_std` program must supply: panics, a heap, remainders, output and `memcmp`.
 
 use core::alloc::{GlobalAlloc, Layout};
 
@@ -19,17 +19,51 @@ struct DeviceHeap;
 #[global_allocator]
 static HEAP: DeviceHeap = DeviceHeap;
 
-// SAFETY: `malloc` returns null or a fresh block, and larger alignments are refused.
+// SAFETY: `malloc` returns null or a fresh block. For a larger alignment the block has room to move
+// its start up by 16 bytes or more, and the word before the new start holds the old.
 unsafe impl GlobalAlloc for DeviceHeap {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: any size may be asked for.
-        if layout.align() <= 16 { unsafe { malloc(layout.size()) } } else { core::ptr::null_mut() }
+        // SAFETY: any size may be asked for, and the rest is as above.
+        unsafe {
+            if layout.align() <= 16 {
+                return malloc(layout.size());
+            }
+            let block = malloc(layout.size() + layout.align());
+            if block.is_null() {
+                return block;
+            }
+            let start = block.add(layout.align() - block.addr() % layout.align());
+            start.cast::<*mut u8>().sub(1).write(block);
+            start
+        }
     }
 
-    unsafe fn dealloc(&self, pointer: *mut u8, _: Layout) {
-        // SAFETY: the block came from `malloc`.
-        unsafe { free(pointer) };
+    unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
+        // SAFETY: `alloc` gave this start for this layout.
+        unsafe { free(if layout.align() <= 16 { start } else { start.cast::<*mut u8>().sub(1).read() }) };
     }
+}
+
+/// The builder calls these for `%`, which LLVM would make approximate.
+macro_rules! remainders {
+    ($($name:ident: $float:ty, $fma:ident, $integer:ty, $slowly:path;)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $name(x: $float, y: $float) -> $float {
+            let (dividend, divisor) = (x.abs(), y.abs());
+            let quotient = dividend / divisor;
+            if quotient < ((1 as $integer) << (<$float>::MANTISSA_DIGITS - 1)) as $float && divisor.is_finite() {
+                // The rounded quotient's whole part is right or one too large, and each step is exact.
+                let rest = super::math::$fma(-(quotient as $integer as $float), divisor, dividend);
+                return (if rest < 0.0 { rest + divisor } else { rest }).copysign(x);
+            }
+            $slowly(x, y)
+        }
+    )*};
+}
+
+remainders! {
+    gridstride_remainder_f32: f32, fmaf, u32, libm::fmodf;
+    gridstride_remainder_f64: f64, fma, u64, libm::fmod;
 }
 
 pub fn print(text: &str) {

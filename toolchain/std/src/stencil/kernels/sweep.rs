@@ -11,7 +11,7 @@ use super::stream::Stream;
 use super::tuning::Tuning;
 use crate::stencil::Neighbours;
 use crate::warp::WARP_SIZE;
-use crate::{Pod, block, grid, shared, thread, unroll};
+use crate::{Pod, arch, block, grid, shared, unroll};
 
 const LANES: usize = WARP_SIZE as usize;
 /// The most slices that are read before they are needed, to hide the wait.
@@ -53,8 +53,8 @@ pub(super) unsafe fn run<
         let last_plain_round = |wraps_at: i32| wraps_at - (UNROLL + slices_ahead::<N>()) as i32;
         let is_plain_round = |turn: i32, wraps_at: i32| {
             is_plain
-                && turn <= last_plain_round(wraps_at)
-                && !edges.slices.touch(turn - DEPTH as i32, DEPTH + UNROLL - 1)
+                & (turn <= last_plain_round(wraps_at))
+                & !edges.slices.touch(turn - DEPTH as i32, DEPTH + UNROLL - 1)
         };
         macro_rules! take {
             ($count:tt, $edges:expr) => {{
@@ -73,7 +73,11 @@ pub(super) unsafe fn run<
                         take!(UNROLL, None);
                     }
                 }
-                while turn < turns && !is_plain_round(turn, stream.wraps_at) {
+                // As a `while`, this makes the f64 kernels spill.
+                loop {
+                    if turn >= turns || is_plain_round(turn, stream.wraps_at) {
+                        break;
+                    }
                     // Wide cells leave a 2D sweep no registers to unroll its edge tests too.
                     if const { N::RANK == 3 || size_of::<N::Cell>() <= 4 } {
                         take!(UNROLL, Some(edges))
@@ -152,7 +156,7 @@ impl<T: Pod, const W: usize, const WARPS: usize, const DEPTH: usize> Rims<T, W, 
     /// The array, and the index in it of this lane's part of a warp's first (0) or last (1) row.
     #[inline(always)]
     fn slot(level: usize, warp: usize, rim: usize) -> (shared::Shared<T>, usize) {
-        let rims = shared::Shared::__declared::<[[[[[T; W]; LANES]; 2]; WARPS]; DEPTH], { crate::__site_id!() }>();
+        let rims = shared::Shared::__declared::<[[[[[T; W]; LANES]; 2]; WARPS]; DEPTH], _>(|| ());
         let lane = block::thread_rank() as usize % LANES;
         (rims, (((level * WARPS + warp % WARPS) * 2 + rim) * LANES + lane) * W)
     }
@@ -161,13 +165,13 @@ impl<T: Pod, const W: usize, const WARPS: usize, const DEPTH: usize> Rims<T, W, 
     #[inline(always)]
     unsafe fn publish<const R: usize>(levels: &[[Patch<T, W, R>; 2]; DEPTH]) {
         let warp = block::thread_rank() as usize / LANES;
-        thread::sync_threads();
+        arch::aligned_barrier();
         unroll!(DEPTH, |level| unroll!(2, |rim| {
             let (rims, index) = Self::slot(level, warp, rim);
             // SAFETY: the slot is this thread's, and the barriers keep it apart from all reads.
             unsafe { rims.write_packet(index, levels[level][1].cells[rim * (R - 1)]) };
         }));
-        thread::sync_threads();
+        arch::aligned_barrier();
     }
 
     /// The first and last warps take each other's rims. That spoils only the halo.

@@ -1,3 +1,0 @@
-fn main() {
-    gridstride_builder::CudaBuilder::new("kernels").build().unwrap();
-}

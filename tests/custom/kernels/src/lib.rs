@@ -1,0 +1,12 @@
+//! A kernel for each feature. Every pointer needs an element for each thread, unless it says otherwise.
+
+#![no_std]
+#![allow(clippy::missing_safety_doc)]
+
+extern crate alloc;
+
+pub mod atomics;
+pub mod basics;
+pub mod floats;
+pub mod layouts;
+pub mod stacks;

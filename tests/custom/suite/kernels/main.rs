@@ -1,0 +1,49 @@
+//! Users' own kernels, in the checking mode and on the device that `GRIDSTRIDE_DEVICE` names.
+
+mod atomics;
+mod basics;
+mod floats;
+mod layouts;
+mod meetings;
+mod stacks;
+
+use gridstride::{Device, Result};
+
+/// Declares a crate's `PTX`, and its `PTX_TEXT`.
+macro_rules! ptx_of {
+    ($name:literal) => {
+        #[cfg(has_ptx)]
+        static PTX: gridstride::Ptx = gridstride::include_ptx!($name);
+        #[cfg(not(has_ptx))]
+        static PTX: gridstride::Ptx = gridstride::Ptx::CPU_ONLY;
+
+        #[cfg(has_ptx)]
+        const PTX_TEXT: &str = include_str!(concat!(env!("OUT_DIR"), "/", $name, ".ptx"));
+        #[cfg(not(has_ptx))]
+        const PTX_TEXT: &str = "";
+    };
+}
+use ptx_of;
+
+ptx_of!("custom_kernels");
+
+fn device() -> Result<Device> {
+    if cfg!(has_ptx) { Device::auto() } else { Ok(Device::cpu()) }
+}
+
+fn on_both(test: impl Fn(&Device) -> Result<()>) -> Result<()> {
+    test(&Device::cpu_checked()).and_then(|()| test(&device()?))
+}
+
+/// The lines of a kernel's or a function's body in the PTX.
+fn body_of(ptx: &'static str, name: &str) -> impl Iterator<Item = &'static str> {
+    let heading = format!(" {name}(");
+    let lines = ptx.lines().skip_while(move |line| !(line.starts_with('.') && line.contains(&heading)));
+    lines.take_while(|line| *line != "}").map(str::trim)
+}
+
+#[track_caller]
+fn assert_refused<T: std::fmt::Debug>(result: Result<T>, words: &[&str]) {
+    let message = result.unwrap_err().to_string();
+    assert!(words.iter().all(|word| message.contains(word)), "`{message}` should have {words:?}");
+}

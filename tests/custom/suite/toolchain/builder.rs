@@ -1,0 +1,68 @@
+//! The builder, called directly.
+
+use std::fs;
+
+use gridstride_builder::{CudaBuilder, CudaBuilderError, NvvmArch};
+
+use crate::{Desk, assert_has, checkout, target_dir};
+
+struct KernelCrate(Desk);
+
+impl KernelCrate {
+    fn new() -> Self {
+        let desk = Desk::new();
+        desk.write(
+            "Cargo.toml",
+            "package = { name = 'k', edition = '2021' }\nlib.path = 'lib.rs'\n\
+             dependencies.gridstride-std.path = 'CHECKOUT/toolchain/std'\n",
+        );
+        fs::copy(checkout().join("Cargo.lock"), desk.path("Cargo.lock")).unwrap();
+        Self(desk)
+    }
+
+    fn builder(&self) -> CudaBuilder {
+        CudaBuilder::new(self.0.path("")).target_dir(target_dir().join("nvptx")).copy_to(self.0.path("out/k.ptx"))
+    }
+
+    /// The PTX of a kernel with this body, or the error.
+    fn build(&self, body: &str) -> String {
+        self.0.write(
+            "lib.rs",
+            &format!("#[gridstride_std::kernel(max_threads = 64)] pub unsafe fn k(x: *mut u32) {{ {body} }}"),
+        );
+        self.builder().build().map_or_else(|error| error.to_string(), |file| fs::read_to_string(file).unwrap())
+    }
+}
+
+#[test]
+fn it_follows_its_sources_and_its_settings() {
+    let kernels = KernelCrate::new();
+    for value in ["12345", "54321"] {
+        kernels.0.write("value.rs", value);
+        assert_has(&kernels.build("*x = include!(\"value.rs\");"), &[value, ".target sm_70", ".maxntid 64"]);
+    }
+    assert_has(
+        &fs::read_to_string(kernels.builder().arch(NvvmArch::Compute90).build().unwrap()).unwrap(),
+        &[".target sm_90"],
+    );
+}
+
+#[test]
+fn it_explains_its_failures() {
+    let missing = CudaBuilder::new(Desk::new().path("")).build();
+    assert!(matches!(missing, Err(CudaBuilderError::CratePathDoesntExist(_))));
+    let kernels = KernelCrate::new();
+    let wide = "*x.cast::<i128>() = *x.cast::<f64>() as i128;";
+    let cases: [(&str, &[&str]); 5] = [
+        ("*x = \"text\";", &["mismatched types"]),
+        ("extern \"C\" { fn rand() -> u32; } *x = rand();", &["`rand`"]),
+        (wide, &["`k`", "`f64 as i128`"]),
+        (
+            "#[inline(never)] fn widen(x: f32) -> u128 { x as u128 } *x.cast() = widen(*x.cast());",
+            &["::widen`", "`f32 as u128`"],
+        ),
+        ("core::sync::atomic::compiler_fence(core::sync::atomic::Ordering::SeqCst);", &["`k`", "`compiler_fence`"]),
+    ];
+    cases.iter().for_each(|(body, words)| assert_has(&kernels.build(body), words));
+    assert_has(&kernels.build("*x.cast::<i128>() = (*x.cast::<f64>()).to_int_unchecked();"), &[".entry k("]);
+}

@@ -1,0 +1,192 @@
+//! The primitives, on the CPU device. `gpu/` has the same ones in PTX.
+
+mod atomic;
+pub mod entry;
+
+use core::sync::atomic::{Ordering, fence};
+
+pub use gridstride_cpu::thread::{ballot, block_dim, block_idx, grid_dim, thread_idx, warp_barrier};
+use gridstride_cpu::{Access, AccessKind, Scope, thread};
+
+pub use self::atomic::*;
+use crate::global::access_bytes;
+use crate::warp::Shuffle;
+
+#[track_caller]
+#[inline]
+pub fn barrier() {
+    thread::barrier(false);
+}
+
+pub use thread::{barrier as barrier_count, barrier as aligned_barrier_count};
+
+pub use self::barrier as aligned_barrier;
+
+pub use core::convert::identity as opaque;
+
+pub fn block_fence() {
+    thread::fenced(Scope::Block, true, true);
+}
+
+pub fn device_fence() {
+    fence(Ordering::SeqCst);
+    thread::fenced(Scope::Device, true, true);
+}
+
+pub use device_fence as system_fence;
+
+pub fn sleep(_nanoseconds: u32) {
+    thread::spin();
+}
+
+#[inline]
+pub fn lane_id() -> u32 {
+    crate::block::thread_rank() % 32
+}
+
+#[track_caller]
+#[inline]
+pub unsafe fn shuffle<T: Copy>(
+    shuffle: Shuffle,
+    mask: u32,
+    value: T,
+    operand: u32,
+    width: u32,
+    needs_source: bool,
+) -> T {
+    let lane = lane_id();
+    // SAFETY: the caller's condition.
+    unsafe { thread::shuffle(mask, value, shuffle.source(lane, operand, width).unwrap_or(lane), needs_source) }
+}
+
+pub fn print(text: &str) {
+    std::print!("{text}");
+}
+
+pub mod math {
+    #[inline(always)]
+    pub fn fmaf(a: f32, b: f32, c: f32) -> f32 {
+        a.mul_add(b, c)
+    }
+    #[inline(always)]
+    pub fn fma(a: f64, b: f64, c: f64) -> f64 {
+        a.mul_add(b, c)
+    }
+    #[inline(always)]
+    pub fn sqrtf(x: f32) -> f32 {
+        x.sqrt()
+    }
+    #[inline(always)]
+    pub fn sqrt(x: f64) -> f64 {
+        x.sqrt()
+    }
+}
+
+/// The address of a packet, which the checker is told of.
+#[track_caller]
+#[inline(always)]
+fn packet_at<T, const W: usize, const PACKET: bool>(kind: AccessKind, array: *const T, index: usize) -> *mut [T; W] {
+    let packet = array.wrapping_add(index).cast::<[T; W]>().cast_mut();
+    let align = access_bytes::<T, W, PACKET>();
+    assert!(packet.addr().is_multiple_of(align), "a packet is not aligned to {align} bytes");
+    let (pointer, address) = (array.addr(), packet.addr());
+    thread::access(Access { kind, pointer, align: 1, address, bytes: size_of::<[T; W]>(), may_be_elsewhere: false });
+    packet
+}
+
+/// Reads `W` elements at `array[index]`, as one aligned packet if `PACKET`.
+#[track_caller]
+#[inline(always)]
+pub unsafe fn load<T: Copy, const W: usize, const PACKET: bool>(array: *const T, index: usize) -> [T; W] {
+    // SAFETY: the caller's condition.
+    unsafe { *packet_at::<T, W, PACKET>(AccessKind::Read, array, index) }
+}
+
+#[track_caller]
+#[inline(always)]
+pub unsafe fn store<T: Copy, const W: usize, const PACKET: bool>(array: *mut T, index: usize, values: [T; W]) {
+    // SAFETY: the caller's condition.
+    unsafe { *packet_at::<T, W, PACKET>(AccessKind::Write, array, index) = values };
+}
+
+#[track_caller]
+#[inline(always)]
+pub unsafe fn store_packet_if<T: Copy, const W: usize>(wanted: bool, array: *mut T, values: [T; W]) {
+    if wanted {
+        // SAFETY: the caller's condition.
+        unsafe { store::<T, W, true>(array, 0, values) };
+    }
+}
+
+#[track_caller]
+#[inline(always)]
+pub unsafe fn take_ticket(counter: *mut u64) -> u64 {
+    device_fence();
+    // SAFETY: the caller's condition.
+    let ticket = unsafe { crate::atomic::add(counter, 1) };
+    device_fence();
+    ticket
+}
+
+#[inline(always)]
+pub unsafe fn prefetch_if<T>(_wanted: bool, _element: *const T) {}
+
+#[derive(Clone, Copy)]
+pub struct SharedAddress {
+    start: *mut u8,
+    bytes: usize,
+}
+
+impl SharedAddress {
+    #[inline]
+    pub fn declared<T, Site>() -> Self {
+        Self { start: thread::shared(typeid::of::<Site>(), size_of::<T>()), bytes: size_of::<T>() }
+    }
+
+    pub fn dynamic() -> Self {
+        let (start, bytes) = thread::dynamic_shared();
+        Self { start, bytes }
+    }
+
+    #[inline]
+    pub fn pointer(self) -> *mut u8 {
+        self.start
+    }
+
+    #[track_caller]
+    #[inline(always)]
+    fn array<T>(self, last: usize) -> *mut T {
+        let len = self.bytes / size_of::<T>();
+        assert!(last < len, "index {last} is out of bounds of a shared array of {len}");
+        self.start.cast()
+    }
+
+    #[track_caller]
+    #[inline(always)]
+    pub unsafe fn load<T: Copy, const W: usize, const PACKET: bool>(self, index: usize) -> [T; W] {
+        // SAFETY: `array` checks the bounds, and the caller rules out races.
+        unsafe { load::<T, W, PACKET>(self.array(index.saturating_add(W - 1)), index) }
+    }
+
+    #[track_caller]
+    #[inline(always)]
+    pub unsafe fn store<T: Copy, const W: usize, const PACKET: bool>(self, index: usize, values: [T; W]) {
+        // SAFETY: as for `load`.
+        unsafe { store::<T, W, PACKET>(self.array(index.saturating_add(W - 1)), index, values) }
+    }
+
+    #[track_caller]
+    #[inline]
+    pub unsafe fn atomic_add(self, index: usize, value: u32) -> u32 {
+        // SAFETY: as for `load`.
+        unsafe { crate::atomic::add(self.array::<u32>(index).add(index), value) }
+    }
+}
+
+#[track_caller]
+pub fn load_constant<T: crate::Pod, const N: usize, const ID: u64>(index: usize) -> T {
+    assert!(index < N, "index {index} is out of bounds of a constant array of {N}");
+    // SAFETY: the host stores `N` elements under this identifier, and keeps them for the launch.
+    let read = |address: usize| unsafe { (address as *const T).add(index).read_unaligned() };
+    thread::constant(ID).map_or_else(T::zeroed, read)
+}
