@@ -5,6 +5,7 @@ mod stencil;
 mod stepper;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 pub(crate) use self::layout::{Layout, cells};
 pub use self::stencil::{Boundary, Stencil};
@@ -34,8 +35,6 @@ pub struct Solver<T> {
     pub(crate) field: Buffer<T>,
     pub(crate) spare: Buffer<T>,
     fused_steps: usize,
-    /// A graph may hold the field's address, so each call must leave the field where it was.
-    is_anchored: bool,
 }
 
 impl<T: Pod> Solver<T> {
@@ -51,7 +50,6 @@ impl<T: Pod> Solver<T> {
             field: device.zeros(len)?,
             spare: device.zeros(len)?,
             fused_steps: stepper.best_fused_steps(),
-            is_anchored: false,
             stepper,
         })
     }
@@ -77,7 +75,8 @@ impl<T: Pod> Solver<T> {
     /// Those of [`Device::load`], and on the CPU device [`Error::Kernel`](crate::Error::Kernel) if a
     /// rule of yours panics. The field is then as the last whole pass left it.
     pub fn step(&mut self, mut steps: usize) -> Result<()> {
-        self.anchor_if_recording();
+        // A graph knows the field by its address, so while there is one the field must stay where it is.
+        let is_anchored = self.stepper.device.recorder().is_some() || Arc::strong_count(&self.field.allocation) > 1;
         let (mut outcome, mut is_swapped) = (Ok(()), false);
         while steps > 0 && !self.field.is_empty() && outcome.is_ok() {
             let taken = steps.min(self.fused_steps);
@@ -86,15 +85,11 @@ impl<T: Pod> Solver<T> {
                 (steps, is_swapped) = (steps - taken, !is_swapped);
             });
         }
-        if self.is_anchored && is_swapped {
+        if is_anchored && is_swapped {
             self.swap();
             outcome = outcome.and(self.stepper.device.copy(&self.spare, &mut self.field));
         }
         outcome
-    }
-
-    fn anchor_if_recording(&mut self) {
-        self.is_anchored |= self.stepper.device.recorder().is_some();
     }
 
     /// Writes some slices of the spare field.
@@ -155,7 +150,6 @@ impl<T: Pod> Solver<T> {
     /// # Errors
     /// [`Error::InvalidInput`](crate::Error::InvalidInput) if it has another number of cells.
     pub fn copy_from<'a>(&mut self, values: impl Into<View<'a, T>>) -> Result<()> {
-        self.anchor_if_recording();
         let (values, (_, rows)) = (values.into(), self.stepper.layout.rows_of(0..self.stepper.layout.slices));
         self.stepper.device.copy_rows(values, rows.packed(), self.field.slice_mut(..rows.span())?, rows)
     }
@@ -177,7 +171,6 @@ impl<T: Pod> Solver<T> {
     }
 
     pub(crate) fn view_of(&mut self, slices: Range<usize>) -> Result<View<'_, T>> {
-        self.anchor_if_recording();
         let (start, rows) = self.stepper.layout.rows_of(slices);
         let stored = self.field.slice(start..start + rows.span())?;
         if rows.span() == rows.count * rows.len {
