@@ -76,6 +76,28 @@ fn a_lock_can_be_taken_many_times() {
 }
 
 #[test]
+fn atomics_and_turns_at_a_lock_take_no_memory_of_their_own() {
+    #[kernel]
+    unsafe fn count(words: *mut u32) {
+        for _ in 0..4000 {
+            unsafe {
+                atomic::add(words.add(4), 1);
+                while atomic::exchange(words, 1) != 0 {}
+                thread::device_fence();
+                *words.add(2) += 1;
+                thread::device_fence();
+                atomic::store(words, 0);
+            }
+        }
+    }
+    assert_passed(in_child(":", || {
+        let before = kilobytes("VmHWM:");
+        assert_eq!(run(Device::cpu_checked(), count()).unwrap(), 2 * 128 * 4000);
+        assert!(kilobytes("VmHWM:") - before < 4000);
+    }));
+}
+
+#[test]
 fn a_cap_on_memory_is_an_error() {
     assert_passed(in_child("ulimit -v 400000", || {
         assert_refused(check_updates(40_000_000, 1, false), &["the checker is out of memory"]);

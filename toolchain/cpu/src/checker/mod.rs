@@ -222,7 +222,7 @@ impl Checker {
     /// Adds an access to the history of its memory, unless it races with one that is there.
     fn remember(&mut self, access: Access, array: &Region, site: Site) -> Result<(), Finding> {
         let Access { kind, address, bytes, .. } = access;
-        let now = self.order.access();
+        let now = self.order.access(kind.is_atomic());
         let record = Record::new(now, self.sources.number(site, kind));
         let (order, sources, grid) = (&self.order, &self.sources.all, [self.blocks, self.threads]);
         let histories = if array.role == Role::Shared { &mut self.shared } else { &mut self.global };

@@ -49,6 +49,16 @@ struct Publication {
     when: u64,
 }
 
+/// A list is thinned out at this length, so that a thread's memory does not grow with its turns at a lock.
+const LONGEST_LIST: usize = 64;
+
+/// Joins the older publications in pairs, each under the earlier date. That errs towards "ordered".
+fn thin_out(list: &mut Vec<Publication>) {
+    let join = |pair: &[Publication]| Publication { when: pair[0].when, ..pair[1] };
+    let older: Vec<Publication> = list[..LONGEST_LIST / 2].chunks(2).map(join).collect();
+    list.splice(..LONGEST_LIST / 2, older);
+}
+
 fn list_of(group: Group, scope: Scope) -> usize {
     group * SCOPES.len() + scope as usize
 }
@@ -89,6 +99,7 @@ struct Thread {
     met_lane: [u64; LANES],
     last_meeting: u64,
     last_access: u64,
+    last_plain_access: u64,
     /// What its last fence of each scope covered, or another thread's before a barrier.
     fenced: [Horizon; 3],
 }
@@ -126,8 +137,12 @@ impl Order {
 
     /// The moment of an access by the running thread.
     #[inline]
-    pub fn access(&mut self) -> Moment {
-        self.threads[self.thread].last_access = self.time;
+    pub fn access(&mut self, is_atomic: bool) -> Moment {
+        let thread = &mut self.threads[self.thread];
+        thread.last_access = self.time;
+        if !is_atomic {
+            thread.last_plain_access = self.time;
+        }
         Moment { thread: self.thread, time: self.time }
     }
 
@@ -229,18 +244,27 @@ impl Order {
         for (level, group) in [self.thread, WARPS + self.thread / LANES, BLOCK].into_iter().enumerate() {
             let mut covered = 0;
             for scope in SCOPES.into_iter().rev() {
-                // A thread's own list need not move on unless it has made an access.
-                let until =
-                    thread.fenced[scope as usize][level].min(if level == 0 { thread.last_access + 1 } else { when });
+                // A thread's own list need not move on unless it has made an access. A run of atomics is no hand-over.
+                let last_access = if scope == Scope::Unfenced { thread.last_plain_access } else { thread.last_access };
+                let until = thread.fenced[scope as usize][level].min(if level == 0 { last_access + 1 } else { when });
                 if until <= covered.max(self.start) {
                     continue;
                 }
                 covered = until;
                 let (list, list_and_until) =
                     (self.lists.entry(list_of(group, scope)).or_default(), key(list_of(group, scope), until));
-                if list.last().is_none_or(|last| last.list_and_until < list_and_until) {
-                    budget.grow(list.try_reserve(1), size_of::<Publication>())?;
-                    list.push(Publication { list_and_until, when });
+                match list.last_mut() {
+                    Some(last) if last.list_and_until >= list_and_until => {}
+                    // This only words a report, for which the first date will do.
+                    Some(last) if scope == Scope::Unfenced => last.list_and_until = list_and_until,
+                    _ => {
+                        budget.spend(size_of::<Publication>())?;
+                        list.push(Publication { list_and_until, when });
+                    }
+                }
+                if list.len() == LONGEST_LIST {
+                    thin_out(list);
+                    budget.refund((LONGEST_LIST - list.len()) * size_of::<Publication>());
                 }
             }
         }
