@@ -100,8 +100,10 @@ fn atomics_and_turns_at_a_lock_take_no_memory_of_their_own() {
 #[test]
 fn a_cap_on_memory_is_an_error() {
     assert_passed(in_child("ulimit -v 400000", || {
-        assert_refused(check_updates(40_000_000, 1, false), &["the checker is out of memory"]);
-        assert_eq!(check_updates(1000, 1, true).unwrap().1, 1000);
+        // The ballast leaves 80 MB: enough for the words, and too little for their history.
+        let _ballast = std::hint::black_box(Vec::<u8>::with_capacity(1024 * (400_000 - kilobytes("VmSize:") - 80_000)));
+        assert_refused(check_updates(4_000_000, 4, false), &["the checker is out of memory"]);
+        assert_eq!(check_updates(1000, 1, false).unwrap().1, 0);
     }));
 }
 
