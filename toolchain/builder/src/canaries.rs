@@ -80,6 +80,8 @@ fn compile(target: &Target, run: &Run, library: &Path, folder: &Path) -> Result<
         .args(target.flags())
         .args(KERNEL_FLAGS)
         .arg(crate::offsets::PASS_OFF)
+        // Unless it links, rustc takes in no other crate's code.
+        .arg("--emit=link")
         .args(["asm", "llvm-ir"].map(|kind| outputs.flag(kind)))
         .arg(format!("--extern=gridstride_std={}", library.display()))
         .args(folders.iter().map(|folder| format!("-Ldependency={folder}")))
