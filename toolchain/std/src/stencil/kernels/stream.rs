@@ -16,6 +16,8 @@ pub(super) struct Stream<'a, T, const W: usize, const R: usize> {
     pub turns: Range<i32>,
     /// The next turn whose slice lies past the field's last, and so is its first.
     pub wraps_at: i32,
+    /// Whether to ask the cache for later slices.
+    pub prefetches: bool,
     /// This thread's first cell in the next slices to read and to write.
     source: *const T,
     target: *mut T,
@@ -60,6 +62,7 @@ impl<'a, T: Pod, const W: usize, const R: usize> Stream<'a, T, W, R> {
             pass,
             turns: first_turn as i32..if tile.slices.is_empty() { 0 } else { (tile.slices.len() + 2 * DEPTH) as i32 },
             wraps_at: first_turn as i32 + (pass.slices - first_read).min(Ends::FAR as usize) as i32,
+            prefetches: true,
             source: input.wrapping_add(cell_in(first_read)),
             target: output.wrapping_add(cell_in(first_written as usize)),
             rows,
@@ -104,10 +107,12 @@ impl<'a, T: Pod, const W: usize, const R: usize> Stream<'a, T, W, R> {
         }
         let is_wanted = turn < self.turns.end.min(self.wraps_at) - self.pass.prefetch as i32;
         let later = self.source.wrapping_add(self.pass.prefetch * slice_len);
-        // SAFETY: a slice before `wraps_at` is in the field.
-        unroll!(R, |i| unsafe {
-            prefetch_if(is_wanted & (is_plain | self.is_needed), later.wrapping_add(self.rows[i]))
-        });
+        if self.prefetches {
+            // SAFETY: a slice before `wraps_at` is in the field.
+            unroll!(R, |i| unsafe {
+                prefetch_if(is_wanted & (is_plain | self.is_needed), later.wrapping_add(self.rows[i]))
+            });
+        }
         self.source = opaque_pointer(self.source.wrapping_add(slice_len));
     }
 

@@ -42,6 +42,8 @@ pub(super) unsafe fn run<
     for task in grid::block_stride(tuning.tasks(pass)) {
         let tile = tuning.tile(pass, task);
         let (mut stream, ends) = Stream::<N::Cell, W, R>::new::<WARPS, DEPTH>(input, output, pass, &tile, aligned);
+        // The addresses would spill in the one kernel that has no register to spare.
+        stream.prefetches = const { !(N::RANK == 3 && INSULATED && size_of::<N::Cell>() == 8) };
         let edges = Edges::new::<N, W, R>(ends, INSULATED);
         // In 3D most tiles touch an edge, so a second copy of the loop would seldom run.
         let is_plain = N::RANK == 2 && tile.is_inside && aligned && pass.steps as usize == DEPTH;
