@@ -161,12 +161,21 @@ impl<'a, T: Pod, const W: usize, const R: usize, const DEPTH: usize> Stream<'a, 
     #[inline(always)]
     pub unsafe fn write(&mut self, turn: i32, is_plain: bool, patch: &Patch<T, W, R>) {
         let Footprint { row_offsets, own_rows, .. } = self.footprint;
-        let (columns, is_own_slice) =
-            (self.footprint.columns(is_plain), (Self::FIRST_WRITING_TURN..self.turns.end).contains(&turn));
-        // SAFETY: the tile's own slices are in the field, and no other thread owns these cells.
-        unroll!(R, |i| unsafe {
-            columns.store_if(is_own_slice & (own_rows >> i & 1 == 1), self.target, row_offsets[i], patch.cells[i]);
-        });
+        let is_own_slice = (Self::FIRST_WRITING_TURN..self.turns.end).contains(&turn);
+        self.footprint.columns(is_plain).branch_once(
+            #[inline(always)]
+            |columns| {
+                // SAFETY: the tile's own slices are in the field, and no other thread owns these cells.
+                unroll!(R, |i| unsafe {
+                    columns.store_if(
+                        is_own_slice & (own_rows >> i & 1 == 1),
+                        self.target,
+                        row_offsets[i],
+                        patch.cells[i],
+                    );
+                })
+            },
+        );
         self.target = opaque_pointer(self.target.wrapping_add(self.pass.slice_len()));
     }
 }
