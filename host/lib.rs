@@ -48,6 +48,9 @@ pub use cust;
 pub use gridstride_cpu::{Fault, FaultKind};
 pub use gridstride_kernels::exact::ExactSum;
 pub use gridstride_kernels::reducers::Stats;
+/// The `half` whose `f16` and `bf16` are numbers here.
+#[cfg(feature = "half")]
+pub use gridstride_std::half;
 /// The types of a kernel's handle and parameters, for naming a [`Launcher`].
 pub use gridstride_std::launch as handle;
 pub use gridstride_std::stencil::{Cross, Square, Star};
@@ -60,7 +63,7 @@ pub use crate::ops::{SumMethod, kernels};
 #[cfg(feature = "mpi")]
 pub use crate::solver::mpi;
 pub use crate::solver::{Solver, Stencil};
-pub use crate::types::{Boundary, Error, ErrorKind, Float, Number, Result};
+pub use crate::types::{AnyFloat, Boundary, Error, ErrorKind, Float, Number, Result};
 
 /// The README's code is compiled and run with the other documentation tests.
 #[cfg(doctest)]

@@ -15,6 +15,7 @@ pub mod filter;
 pub mod matmul;
 pub mod number;
 pub mod reducers;
+pub mod stored;
 
 #[cfg(any(not(target_os = "cuda"), feature = "lessons"))]
 pub mod lessons;
@@ -31,6 +32,8 @@ pub mod for_f32 {
     #[path = "tuned/reduce.rs"]
     pub mod reduce;
     pub mod tuned;
+    #[path = "tuned/vector.rs"]
+    pub mod vector;
 }
 
 /// The kernels for `f64`.
@@ -43,6 +46,26 @@ pub mod for_f64 {
     #[path = "tuned/reduce.rs"]
     pub mod reduce;
     pub mod tuned;
+    #[path = "tuned/vector.rs"]
+    pub mod vector;
+}
+
+/// The kernels for `f16`.
+#[cfg(feature = "for_f16")]
+#[path = "tuned"]
+pub mod for_f16 {
+    type Element = cuda_std::half::f16;
+    pub mod reduce;
+    pub mod vector;
+}
+
+/// The kernels for `bf16`.
+#[cfg(feature = "for_bf16")]
+#[path = "tuned"]
+pub mod for_bf16 {
+    type Element = cuda_std::half::bf16;
+    pub mod reduce;
+    pub mod vector;
 }
 
 /// The kernels for `i32`.

@@ -5,7 +5,7 @@ use crate::types::{Error, Result};
 
 /// These are the same on every GPU from compute capability 7.0 on.
 const MAX_THREADS: u32 = 1024;
-const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
+pub(super) const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
 const AXES: [char; 3] = ['x', 'y', 'z'];
 
 pub(super) fn check(kernel: &Loaded, device: &DeviceInfo, launch: &Launch) -> Result<()> {

@@ -5,8 +5,9 @@ use gridstride_std::__private::Extent;
 use gridstride_std::__private::tuning::{MAP, REDUCTION};
 use gridstride_std::launch::{Map, Reduce};
 
+use super::limits::MAX_BLOCK;
 use super::{Args, Launcher, Packed};
-use crate::backend::Launch;
+use crate::backend::{Launch, MAX_GRID};
 use crate::device::Device;
 use crate::memory::{View, ViewMut};
 use crate::types::{Error, Result, cells, require};
@@ -38,7 +39,7 @@ impl<K> Launcher<K> {
             require!(found == len, "`{name}` runs over {len} elements, but argument {position} has {found}");
         }
         self.device.check_owns_all(&packed.accesses)?;
-        Ok(Extent { len, sizes: std::array::from_fn(|axis| shape.get(axis).copied().unwrap_or(1)) })
+        Ok(Extent { len, sizes: std::array::from_fn(|axis| shape.get(axis).copied().unwrap_or(1)), is_covered: 0 })
     }
 }
 
@@ -63,16 +64,43 @@ impl<P, const RANK: usize> Launcher<Map<P, RANK>> {
     }
 
     fn map(&self, shape: Option<&[usize]>, mut packed: Packed<'_>) -> Result<()> {
-        let extent = self.extent(shape, &packed)?;
+        let mut extent = self.extent(shape, &packed)?;
         if extent.len == 0 {
             return Ok(());
         }
+        let launch = match (self.device.launch, self.packet_len) {
+            (Some(chosen), _) => chosen,
+            (None, 1) => {
+                let launch = tiles_covering(&extent.sizes[..RANK]);
+                extent.is_covered = covers(launch, &extent.sizes[..RANK]).into();
+                launch
+            }
+            (None, packet_len) => Launch::covering(extent.len.div_ceil(packet_len), MAP.threads),
+        };
         packed.value(extent);
-        let launch =
-            self.device.launch.unwrap_or_else(|| Launch::covering(extent.len.div_ceil(self.packet_len), MAP.threads));
         // SAFETY: the arrays have the extent's length, and the borrows keep written ones apart.
         unsafe { self.kernel.launch(&self.device, launch, &packed) }
     }
+}
+
+/// A thread for each element of a shape that is not empty, as far as a grid reaches. The last axis goes with x.
+fn tiles_covering(shape: &[usize]) -> Launch {
+    let (mut grid, mut block, mut threads) = ([1; 3], [1; 3], MAP.threads_singly);
+    // With few rows, a tile must be wider to keep its threads.
+    let width = MAP.tile_width.max(threads / shape[..shape.len() - 1].iter().product::<usize>().next_power_of_two());
+    for (axis, &size) in shape.iter().rev().enumerate() {
+        let most = if axis == 0 && size > threads { width } else { threads };
+        let side = size.min(most).min(MAX_BLOCK[axis] as usize);
+        (block[axis], grid[axis]) = (side as u32, size.div_ceil(side).min(MAX_GRID[axis] as usize) as u32);
+        threads /= side;
+    }
+    Launch::new(grid, block)
+}
+
+/// See [`Extent::is_covered`].
+fn covers(launch: Launch, shape: &[usize]) -> bool {
+    let threads = std::iter::zip(launch.grid(), launch.block()).map(|(blocks, side)| blocks.checked_mul(side));
+    shape.iter().rev().zip(threads).all(|(&size, threads)| threads.is_some_and(|threads| size <= threads as usize))
 }
 
 impl<P, R: Pod, const RANK: usize> Launcher<Reduce<P, R, RANK>> {

@@ -8,4 +8,5 @@ pub(crate) use self::error::require;
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::field::Boundary;
 pub(crate) use self::field::cells;
-pub use self::number::{Float, Number};
+pub(crate) use self::number::Total;
+pub use self::number::{AnyFloat, Float, Number};

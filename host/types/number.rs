@@ -4,18 +4,33 @@ use std::fmt::{Debug, Display};
 use std::ops::{Add, Mul};
 
 use bytemuck::Pod;
-use gridstride_kernels::catalogue::{FloatKernels, NumberKernels};
+use gridstride_kernels::catalogue::{FloatKernels, NumberKernels, VectorKernels};
+#[cfg(feature = "half")]
+use gridstride_std::half::{bf16, f16};
 
-/// `f32`, `f64`, `i32`, `u32`, `i64` or `u64`.
+/// `f32`, `f64`, `i32`, `u32`, `i64` or `u64`, and with the feature `half`, `f16` or `bf16`.
 pub trait Number: Pod + PartialOrd + Debug + Display + Send + Sync + sealed::Sealed {
-    /// The type of a sum: a float's own, and 64 bits for an integer.
+    /// The type of a sum: a float's own, `f32` for one of 16 bits, and 64 bits for an integer.
     type Sum: Number;
     #[doc(hidden)]
     const NUMBER_KERNELS: NumberKernels<Self, Self::Sum>;
 }
 
+/// `f32` or `f64`, and with the feature `half`, `f16` or `bf16`.
+pub trait AnyFloat: Number {
+    #[doc(hidden)]
+    const VECTOR_KERNELS: VectorKernels<Self, Total<Self>>;
+}
+
+/// The type of a dot product or a norm.
+#[cfg(feature = "half")]
+pub(crate) type Total<T> = <T as Number>::Sum;
+/// The same type, written so that `T` can be inferred from it.
+#[cfg(not(feature = "half"))]
+pub(crate) type Total<T> = T;
+
 /// `f32` or `f64`.
-pub trait Float: Number<Sum = Self> + Into<f64> + Add<Output = Self> + Mul<Output = Self> {
+pub trait Float: AnyFloat + Number<Sum = Self> + Into<f64> + Add<Output = Self> + Mul<Output = Self> {
     /// The nearest value to `value`.
     fn from_f64(value: f64) -> Self;
     #[doc(hidden)]
@@ -40,6 +55,20 @@ macro_rules! numbers {
 }
 
 numbers!(f32 => f32, f64 => f64, i32 => i64, i64 => i64, u32 => u64, u64 => u64);
+#[cfg(feature = "half")]
+numbers!(f16 => f32, bf16 => f32);
+
+macro_rules! any_floats {
+    ($($type:ty),*) => {$(
+        impl AnyFloat for $type {
+            const VECTOR_KERNELS: VectorKernels<Self, Total<Self>> = VectorKernels::<Self, Total<Self>>::ALL;
+        }
+    )*};
+}
+
+any_floats!(f32, f64);
+#[cfg(feature = "half")]
+any_floats!(f16, bf16);
 
 macro_rules! floats {
     ($($type:ty),*) => {$(

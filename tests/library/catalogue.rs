@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gridstride::{Float, Number};
+use gridstride::{AnyFloat, Float, Number};
 use gridstride_kernels::catalogue::{MODULE_WITH_CONSTANTS, UntypedKernels, VARIANTS, Variant, best_form, module_of};
 use gridstride_std::kernel;
 
@@ -17,13 +17,23 @@ fn the_catalogue_has_the_kernels_of_the_shipped_ptx_and_no_others() {
     for Module { name, gzipped } in include!(concat!(env!("OUT_DIR"), "/modules.rs")) {
         let ptx = std::io::read_to_string(flate2::read::GzDecoder::new(gzipped)).unwrap();
         assert_eq!(ptx.contains(".const "), name == MODULE_WITH_CONSTANTS, "{name}");
-        let kernels = ptx.split(".entry ").skip(1).filter(|_| name != "lessons");
+        let kernels = ptx
+            .split(".entry ")
+            .skip(1)
+            .filter(|_| name != "lessons" && (cfg!(feature = "half") || !name.ends_with("16")));
         shipped.extend(kernels.map(|kernel| (name, kernel.split('(').next().unwrap().to_owned())));
     }
     let entries = (f32::KERNELS.entries().chain(f64::KERNELS.entries()).chain(UntypedKernels::ALL.entries()))
         .chain(f32::NUMBER_KERNELS.entries().chain(f64::NUMBER_KERNELS.entries()))
+        .chain(f32::VECTOR_KERNELS.entries().chain(f64::VECTOR_KERNELS.entries()))
         .chain(i32::NUMBER_KERNELS.entries().chain(i64::NUMBER_KERNELS.entries()))
         .chain(u32::NUMBER_KERNELS.entries().chain(u64::NUMBER_KERNELS.entries()));
+    #[cfg(feature = "half")]
+    let entries = {
+        use gridstride::half::{bf16, f16};
+        let entries = entries.chain(f16::NUMBER_KERNELS.entries()).chain(f16::VECTOR_KERNELS.entries());
+        entries.chain(bf16::NUMBER_KERNELS.entries()).chain(bf16::VECTOR_KERNELS.entries())
+    };
     let forms =
         entries.flat_map(|entry| [0, 75, 80, 86, 89, 90].map(|architecture| best_form(&entry, VARIANTS, architecture)));
     let listed = forms.map(|entry| (module_of(&entry).unwrap(), entry.name.to_owned()));

@@ -5,6 +5,8 @@ mod table;
 mod variants;
 
 use cuda_std::__private::{Extent, Pass};
+#[cfg(any(feature = "for_f16", feature = "for_bf16"))]
+use cuda_std::half;
 use cuda_std::launch::{Entry, Kernel, Map, Ptr, PtrMut, Reduce, Rule, Slice, Value};
 use cuda_std::stencil::{Cross, Square, Star};
 
@@ -30,7 +32,9 @@ table! {
     /// The kernels for every number `T`, whose sums are `S`.
     NumberKernels<T, S> for [
         <f32, f32> in for_f32, <f64, f64> in for_f64, <i32, i64> in for_i32,
-        <i64, i64> in for_i64, <u32, u64> in for_u32, <u64, u64> in for_u64
+        <i64, i64> in for_i64, <u32, u64> in for_u32, <u64, u64> in for_u64,
+        #[cfg(feature = "for_f16")] <half::f16, f32> in for_f16,
+        #[cfg(feature = "for_bf16")] <half::bf16, f32> in for_bf16
     ] {
         sum: Unary<T, S> = unary(reduce::sum(), reduce::PACKET);
         min: Unary<T, T> = unary(reduce::minimum(), reduce::PACKET);
@@ -41,15 +45,25 @@ table! {
 }
 
 table! {
-    /// The kernels for a float `T`.
+    /// The kernels for any float `T`, whose sums are `S`.
+    VectorKernels<T, S> for [
+        <f32, f32> in for_f32, <f64, f64> in for_f64,
+        #[cfg(feature = "for_f16")] <half::f16, f32> in for_f16,
+        #[cfg(feature = "for_bf16")] <half::bf16, f32> in for_bf16
+    ] {
+        axpy: Map<(Value<T>, Ptr<T>, PtrMut<T>), 1> = vector::axpy();
+        dot: Reduce<(Ptr<T>, Ptr<T>), S, 1> = binary(vector::dot(), reduce::PACKET);
+        sum_squares: Unary<T, S> = unary(vector::sum_squares(), reduce::PACKET);
+        norm: Unary<T, S> = unary(vector::norm(), reduce::PACKET);
+        stats: Unary<T, Stats<S>> = unary(vector::stats(), reduce::PACKET);
+    }
+}
+
+table! {
+    /// The kernels for `f32` or `f64`.
     FloatKernels<T> for [<f32> in for_f32, <f64> in for_f64] {
-        axpy: Map<(Value<T>, Ptr<T>, PtrMut<T>), 1> = tuned::axpy();
         fill_random: Map<(Value<u64>, PtrMut<T>), 1> = tuned::fill_random();
 
-        dot: Reduce<(Ptr<T>, Ptr<T>), T, 1> = binary(tuned::dot(), reduce::PACKET);
-        sum_squares: Unary<T, T> = unary(tuned::sum_squares(), reduce::PACKET);
-        norm: Unary<T, T> = unary(tuned::norm(), reduce::PACKET);
-        stats: Unary<T, Stats<T>> = unary(tuned::stats(), reduce::PACKET);
         sum_by_atomics: Unary<T, T> = unary(tuned::sum_by_atomics(), reduce::PACKET);
         sum_exact: Unary<T, T> = unary(tuned::sum_exact(), reduce::PACKET);
         accumulate_exact: Unary<T, ExactSum> = unary(tuned::accumulate_exact(), reduce::PACKET);

@@ -4,9 +4,9 @@ use cuda_std::launch::{Entry, Kernel, Map, Reduce, Rule};
 
 /// Each line is `name: type = handle;`, where the handle is found in each of the modules in turn.
 macro_rules! table {
-    ($(#[$doc:meta])* $table:ident<$($param:ident),*> for [$(<$($type:ty),*> in $module:ident),*] $kernels:tt) => {
+    ($(#[$doc:meta])* $table:ident<$($param:ident),*> for [$($(#[$condition:meta])? <$($type:ty),*> in $module:ident),*] $kernels:tt) => {
         table!(@declare $(#[$doc])* $table<$($param),*> $kernels);
-        $(table!(@fill $table<$($type),*> $module $kernels);)*
+        $($(#[$condition])? table!(@fill $table<$($type),*> $module $kernels);)*
     };
     (@declare $(#[$doc:meta])* $table:ident<$($param:ident),*> { $($name:ident: $type:ty = $handle:expr;)* }) => {
         $(#[$doc])*

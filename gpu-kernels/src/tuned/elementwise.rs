@@ -1,12 +1,6 @@
-use cuda_std::{GpuFloat, Index, map};
+use cuda_std::{Index, map};
 
 use super::Real;
-
-/// `y = a * x + y`, rounded once.
-#[map]
-pub fn axpy(a: Real, x: &Real, y: &mut Real) {
-    *y = GpuFloat::mul_add(a, *x, *y);
-}
 
 /// Sets element `i` from output `i` of the SplitMix64 generator, to a number in [0, 1).
 #[map]

@@ -1,29 +1,12 @@
 use cuda_std::__private::tuning::{REDUCTION, REDUCTION_BLOCKS, exact_sum_levels};
-use cuda_std::__private::{Extent, SCRATCH_TOTALS, is_last_block, reduce, reduce_in_block};
+use cuda_std::__private::{Extent, SCRATCH_TOTALS, is_last_block, reduce_in_block};
 use cuda_std::{atomic, block, global, grid, kernel};
 
-use super::super::Element;
-use super::super::reduce::{PACKET, reductions};
+use super::super::reduce::PACKET;
 use super::Real;
 use crate::exact::{self, ExactSum};
 use crate::number::Number;
-use crate::reducers::{AllStats, Dot, Squares, Stats, Sum};
-
-reductions! {
-    min_blocks = REDUCTION_BLOCKS.light;
-    /// The dot product.
-    dot(x, y) -> Real = Dot, |total| Real::narrow(total);
-    /// The sum of squares.
-    sum_squares(x) -> Real = Squares, |bins| Squares::total(bins);
-    /// The L2 norm.
-    norm(x) -> Real = Squares, |bins| Squares::norm(bins);
-}
-
-reductions! {
-    min_blocks = REDUCTION_BLOCKS.heavy;
-    /// Every diagnostic.
-    stats(x) -> Stats<Real> = AllStats, |running, len| running.finish(len);
-}
+use crate::reducers::Sum;
 
 /// The sum, with one atomic add for each block.
 ///

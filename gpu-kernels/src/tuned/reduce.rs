@@ -7,9 +7,13 @@ use cuda_std::{global, kernel};
 use super::Element;
 use crate::number::Number;
 use crate::reducers::{Extreme, Sum};
+use crate::stored::Stored;
+
+/// What an element is computed with as.
+pub type Loaded = <Element as Stored>::Loaded;
 
 /// The elements in a 128-bit packet.
-pub const PACKET: usize = global::packet_len(&[size_of::<Element>()]);
+pub const PACKET: usize = 16 / size_of::<Element>();
 
 /// Declares kernels that run `$reducer` over `$operands`, and write `$finish` of the total.
 macro_rules! reductions {
@@ -22,7 +26,7 @@ macro_rules! reductions {
         pub unsafe fn $name($($array: *const Element,)* extent: Extent, scratch: *mut u64, result: *mut $result) {
             // SAFETY: the caller's condition.
             unsafe {
-                if let Some($total) = reduce::<PACKET, _, _>(extent.len, ($($array),*), scratch, &$reducer) {
+                if let Some($total) = reduce::<PACKET, _, _>(extent.len, ($(Element::operand($array)),*), scratch, &$reducer) {
                     $(let $len = extent.len;)?
                     global::write(result, 0, $finish);
                 }
@@ -36,11 +40,11 @@ pub(super) use reductions;
 reductions! {
     min_blocks = REDUCTION_BLOCKS.light;
     /// The sum.
-    sum(x) -> <Element as Number>::Sum = Sum, |total| Element::narrow(total);
+    sum(x) -> <Loaded as Number>::Sum = Sum, |total| Loaded::narrow(total);
     /// The smallest element.
-    minimum(x) -> Element = Extreme::<false>, |best| best.value();
+    minimum(x) -> Element = Extreme::<false>, |best| Element::store(best.value());
     /// The largest element.
-    maximum(x) -> Element = Extreme::<true>, |best| best.value();
+    maximum(x) -> Element = Extreme::<true>, |best| Element::store(best.value());
     /// Where the smallest element first stands.
     argmin(x) -> u64 = Extreme::<false>, |best| best.index();
     /// Where the largest element first stands.

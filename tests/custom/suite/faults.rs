@@ -1,10 +1,11 @@
-//! A GPU's stacks and heap.
+//! A GPU's stacks, heap and traps.
 
 #[path = "../../gpu/harness.rs"]
 mod harness;
 
+use custom_kernels::spaces::copy_four;
 use custom_kernels::stacks::{allocate, describe, nested, recurse};
-use gridstride::{Device, Ptx, Result};
+use gridstride::{Device, Launch, Ptx, Result};
 
 #[cfg(has_ptx)]
 static PTX: Ptx = gridstride::include_ptx!("custom_kernels");
@@ -18,6 +19,7 @@ fn main() {
         a_full_heap_is_named,
         a_larger_heap_holds_more,
         the_heap_serves_a_full_gpu,
+        an_index_far_outside_a_slice_is_a_panic,
     ]);
 }
 
@@ -63,5 +65,21 @@ fn the_heap_serves_a_full_gpu(device: &Device) -> Result<()> {
     device.load(PTX, describe())?.run((&x, &mut sums))?;
     let sum = format!("{:.40} {:>12?} 0e0", 0.0, Some(0)).bytes().map(u32::from).sum();
     assert_eq!((device.min(&sums)?, device.max(&sums)?), (Some(sum), Some(sum)));
+    Ok(())
+}
+
+/// If its load happened, the error would be an illegal address.
+fn an_index_far_outside_a_slice_is_a_panic(device: &Device) -> Result<()> {
+    let (x, mut y, copy) = (device.upload(&[1, 2, 3])?, device.zeros(4)?, device.load(PTX, copy_four())?);
+    let mut copy_from = |places: [usize; 4]| {
+        // SAFETY: there is room for four.
+        unsafe { copy.launch(Launch::new(1, 1), (&x, places, &mut y)) }.and_then(|()| device.download(&y))
+    };
+    assert_eq!(copy_from([2, 0, 1, 2])?, [3, 1, 2, 3]);
+    let message = copy_from([0, 1 << 40, 1, 2]).unwrap_err().to_string();
+    assert!(
+        message.contains("`copy_four`") && message.contains("panic") && !message.contains("illegal memory"),
+        "{message}"
+    );
     Ok(())
 }

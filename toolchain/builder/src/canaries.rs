@@ -91,7 +91,7 @@ fn compile(target: &Target, run: &Run, library: &Path, folder: &Path) -> Result<
     if !output.status.success() {
         return Err(CudaBuilderError::BuildFailed(String::from_utf8_lossy(&output.stderr).into()));
     }
-    ptx::finish(&outputs.read("asm")?, &outputs.read("llvm-ir")?, &[])
+    ptx::finish(&outputs.read("asm")?, &outputs.read("llvm-ir")?, &[], ptx::Shortcuts::default())
 }
 
 /// Adds to a failed build's messages that the compiler may be at fault.

@@ -10,8 +10,17 @@ use crate::error::{on_file, read};
 use crate::target::{Target, fingerprint};
 use crate::{CudaBuilderError, crash, offsets};
 
-/// For the kernel crate alone. The host's build of the same source reports its lints.
-pub(crate) const KERNEL_FLAGS: [&str; 2] = ["-Zcrate-attr=no_std", "--cap-lints=allow"];
+/// For the kernel crate alone.
+pub(crate) const KERNEL_FLAGS: [&str; 5] = [
+    "-Zcrate-attr=no_std",
+    // The host's build of the same source reports its lints.
+    "--cap-lints=allow",
+    // Short loops are unrolled as nvcc's are, though each bounds check is an exit. With a limit of 150, a 7-point
+    // stencil's loop took twice the registers.
+    "-Cllvm-args=-unroll-runtime-multi-exit",
+    "-Cllvm-args=-unroll-partial-threshold=110",
+    "-Cllvm-args=-unroll-max-count=4",
+];
 
 /// Lines alone, with no debug sections for the PTX's parts to share.
 pub(crate) const LINE_INFO: &str = "-Cdebuginfo=line-directives-only";

@@ -33,6 +33,7 @@ use crate::features::Features;
 use crate::host::{Host, Package};
 use crate::inputs::Inputs;
 use crate::module::{Module, divergence};
+use crate::ptx::Shortcuts;
 use crate::target::Target;
 use crate::toolchain::Toolchain;
 
@@ -68,6 +69,7 @@ pub struct CudaBuilder {
     arch: NvvmArch,
     build_args: Vec<String>,
     has_line_info: bool,
+    shortcuts: Shortcuts,
 }
 
 impl CudaBuilder {
@@ -81,6 +83,7 @@ impl CudaBuilder {
             arch: NvvmArch::default(),
             build_args: Vec::new(),
             has_line_info: false,
+            shortcuts: Shortcuts::default(),
         }
     }
 
@@ -104,6 +107,39 @@ impl CudaBuilder {
     pub fn generate_line_info(mut self, generate: bool) -> Self {
         self.has_line_info = generate;
         self
+    }
+
+    /// Lets the GPU fuse `a * b + c` into one instruction, which rounds once.
+    ///
+    /// This and the four options below are off by default, since the CPU device ignores them, and so gives other bits.
+    pub fn fma_contraction(mut self, contract: bool) -> Self {
+        self.shortcuts.contraction = contract;
+        self
+    }
+
+    /// Divides `f32`s with an error of up to 2 units in the last place.
+    pub fn fast_div(mut self, approximate: bool) -> Self {
+        self.shortcuts.division = approximate;
+        self
+    }
+
+    /// Takes square roots of `f32`s with an error of up to 2 units in the last place.
+    pub fn fast_sqrt(mut self, approximate: bool) -> Self {
+        self.shortcuts.square_root = approximate;
+        self
+    }
+
+    /// Takes a subnormal `f32` to be zero, as an operand and as a result.
+    pub fn ftz(mut self, flush: bool) -> Self {
+        self.shortcuts.flush_to_zero = flush;
+        self
+    }
+
+    /// Builds the maths functions on the hardware's approximate ones, and sets the four options above, as nvcc's
+    /// `--use_fast_math` does. A later call can turn one of those off again. docs/maths.md has the errors.
+    pub fn fast_math(mut self, approximate: bool) -> Self {
+        self.shortcuts.hardware_functions = approximate;
+        self.fma_contraction(approximate).fast_div(approximate).fast_sqrt(approximate).ftz(approximate)
     }
 
     /// Adds arguments for cargo, such as `--features`.
@@ -183,7 +219,7 @@ impl CudaBuilder {
             manifest,
             target_dir,
             is_compiler_tested: toolchain.is_tested(),
-            flags: [target.flags(), host.cfg_flags.clone()].concat(),
+            flags: [target.flags(), host.cfg_flags.clone(), self.shortcuts.cfg_flags()].concat(),
             args: [host.resolution_args(&Job::folder(manifest, target_dir))?, self.build_args.clone()].concat(),
             own_flags,
         };
@@ -200,7 +236,7 @@ impl CudaBuilder {
         let unshared = host.features.unshared(&compiled.run, &self.build_args, left_out, &inputs.files);
         inputs.tell_cargo();
         let name = compiled.run.kernel_crate().target.name.replace('-', "_");
-        Ok((name, ptx::finish(&compiled.ptx, &compiled.llvm, &unshared)?))
+        Ok((name, ptx::finish(&compiled.ptx, &compiled.llvm, &unshared, self.shortcuts)?))
     }
 }
 

@@ -89,7 +89,7 @@ fn lowered(params: &[Param], are_lent: bool) -> (Vec<Ident>, Vec<Tokens>, Vec<To
             Kind::Ptr => (vec![read], quote!(#name)),
             Kind::PtrMut | Kind::RefMut => (vec![written], quote!(#name)),
             Kind::Ref => (vec![read], lent(quote!(&*#name))),
-            Kind::Slice => (vec![read, quote!(usize)], lent(quote!(::core::slice::from_raw_parts(#name, #size)))),
+            Kind::Slice => (vec![read, quote!(usize)], lent(quote!(#std::__private::slice(#name, #size)))),
             Kind::Shaped => (vec![read, shape], quote!(&#std::array::Shaped::__new(#name, #size))),
             Kind::Output => (vec![written, shape], quote!(&mut #std::array::Output::__new(#name, #size))),
         };

@@ -9,6 +9,7 @@ mod kernel;
 mod options;
 mod params;
 mod patterns;
+mod printing;
 mod stamp;
 mod trace;
 
@@ -46,6 +47,11 @@ pub fn traced(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn address_space(options: TokenStream, item: TokenStream) -> TokenStream {
     expand(options, item, address_space::expand)
+}
+
+#[proc_macro]
+pub fn compact_args(input: TokenStream) -> TokenStream {
+    printing::expand(input.into()).into()
 }
 
 fn declare(options: TokenStream, item: TokenStream, expander: generic::Expander) -> TokenStream {

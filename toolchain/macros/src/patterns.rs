@@ -70,8 +70,12 @@ struct Walk {
     /// The arrays, as nested pairs. The same tokens destructure their elements.
     operands: Tokens,
     width: Tokens,
-    /// Calls the user's function on element `__first + __offset`.
+    /// Calls the user's function on an element, given `__index`.
     call: Tokens,
+    has_index: bool,
+    /// Whether the function seems to spend its time reading whole arrays, and not on its own elements. One array and no
+    /// index is taken to be a table.
+    gathers: bool,
 }
 
 impl Walk {
@@ -85,8 +89,10 @@ impl Walk {
             .and_then(|first| index_rank(&first.element));
         let index = rank.as_ref().map(|_| {
             pattern.params.remove(0);
-            quote!(__extent.index(__first, __offset),)
+            quote!(__index,)
         });
+        let is_whole = |param: &&Param| matches!(param.kind, Kind::Slice | Kind::Shaped) && !param.is_atomic_slice();
+        let gathers = pattern.params.iter().filter(is_whole).count() >= if index.is_some() { 1 } else { 2 };
         let names = pattern.arguments();
         let (mut operands, mut sizes) = (quote!(()), vec![]);
         for (Param { kind, element, .. }, name) in pattern.params.iter().zip(&names) {
@@ -100,7 +106,16 @@ impl Walk {
             operands,
             width: quote!({ #std::global::packet_len(&[#(#sizes),*]) }),
             call: quote!(__element(#index #(#names),*)),
+            has_index: index.is_some(),
+            gathers,
         }
+    }
+
+    /// A closure that calls the user's function on element `__first + __offset`.
+    fn on_packets(&self) -> Tokens {
+        let Self { operands, call, .. } = self;
+        let index = self.has_index.then(|| quote!(let __index = __extent.index(__first, __offset);));
+        quote!(#[inline(always)] |__first, __offset, #operands| { #index #call })
     }
 }
 
@@ -116,17 +131,16 @@ pub fn map(options: Options, function: ItemFn) -> Result<Declared> {
     }
     let std = std_path();
     let mut pattern = Pattern::new(function)?;
-    let Walk { rank, operands, width, call } = Walk::new(&mut pattern);
+    let walk = Walk::new(&mut pattern);
     let (name, markers) = (&pattern.outside.name.clone(), markers(&pattern.params));
-    let kernel = pattern.kernel(
-        name,
-        quote!(max_threads = 1024),
-        quote!(__extent: #std::__private::Extent),
-        quote! {
-            #std::__private::map::<#width, _>(__extent.len, #operands,
-                #[inline(always)] |__first, __offset, #operands| #call)
-        },
-    );
+    let (Walk { rank, operands, width, call, .. }, on_packets) = (&walk, walk.on_packets());
+    let (width, code) = if walk.gathers {
+        let singly = quote!(#[inline(always)] |__index, #operands| #call);
+        (&quote!(1), quote!(#std::__private::map_singly::<#rank, _>(&__extent, #operands, #singly)))
+    } else {
+        (width, quote!(#std::__private::map::<#width, _>(__extent.len, #operands, #on_packets)))
+    };
+    let kernel = pattern.kernel(name, quote!(max_threads = 1024), quote!(__extent: #std::__private::Extent), code);
     let handle = quote!(#std::launch::Map<#markers, #rank>);
     Ok(pattern.declare(kernel, handle, quote!(#std::launch::Map::from_entry(#name().entry(), #width))))
 }
@@ -139,7 +153,8 @@ pub fn reduce(options: Options, function: ItemFn) -> Result<Declared> {
     };
     let std = std_path();
     let mut pattern = Pattern::new(function)?;
-    let Walk { rank, operands, width, call } = Walk::new(&mut pattern);
+    let walk = Walk::new(&mut pattern);
+    let (Walk { rank, operands, width, .. }, on_packets) = (&walk, walk.on_packets());
     let tuning = quote!(#std::__private::tuning);
     // The user's expressions go in functions of their own, outside any `unsafe` block.
     let helpers = quote! {
@@ -159,8 +174,7 @@ pub fn reduce(options: Options, function: ItemFn) -> Result<Declared> {
         quote! {
             #helpers
             #std::__private::map_reduce::<#width, _, #result>(__extent.len, #operands, __scratch, __result,
-                __identity(), __combine,
-                #[inline(always)] |__first, __offset, #operands| #call)
+                __identity(), __combine, #on_packets)
         },
     );
     let handle = quote!(#std::launch::Reduce<#markers, #result, #rank>);

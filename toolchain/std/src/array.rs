@@ -9,6 +9,17 @@ use crate::{arch, grid, unroll};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Index<const N: usize>(pub [usize; N]);
 
+/// A kernel's slice. No memory has 2⁴⁸ elements, and knowing so lets LLVM take bounds checks out of more loops.
+///
+/// # Safety
+/// As for [`core::slice::from_raw_parts`].
+#[doc(hidden)]
+#[inline(always)]
+pub unsafe fn __slice<'a, T>(start: *const T, len: usize) -> &'a [T] {
+    // SAFETY: the caller's condition.
+    unsafe { core::slice::from_raw_parts(start, if size_of::<T>() == 0 { len } else { len & (usize::MAX >> 16) }) }
+}
+
 /// An array of `N` dimensions to read, which knows its shape. A kernel or a pattern takes it as `&Shaped<T, N>`,
 /// written with that name, and the host passes `(&buffer, shape)`.
 ///
@@ -117,6 +128,38 @@ fn place_in_launch(axis: usize) -> (usize, usize) {
     (number, arch::grid_dim()[axis] as usize * threads)
 }
 
+/// This thread's first place along each axis, and the step to its next.
+#[inline(always)]
+fn own_places<const N: usize>() -> ([usize; N], [usize; N]) {
+    let (mut first, mut step) = ([0; N], [0; N]);
+    unroll!(N, |axis| (first[axis], step[axis]) = place_along(axis, N));
+    (first, step)
+}
+
+/// A grid-stride loop along each axis of `shape`.
+#[inline(always)]
+pub(crate) fn own_indices<const N: usize>(shape: [usize; N]) -> impl Iterator<Item = [usize; N]> {
+    let (first, step) = own_places::<N>();
+    let (mut next, mut has_more) = (first, true);
+    unroll!(N, |axis| has_more &= first[axis] < shape[axis]);
+    core::iter::from_fn(
+        #[inline(always)]
+        move || {
+            let index = has_more.then_some(next)?;
+            // Like counting: the last axis moves, and carries into the one before when it runs out.
+            has_more = false;
+            unroll!(N, |turn| {
+                let axis = N - 1 - turn;
+                if !has_more {
+                    has_more = next[axis] + step[axis] < shape[axis];
+                    next[axis] = if has_more { next[axis] + step[axis] } else { first[axis] };
+                }
+            });
+            Some(index)
+        },
+    )
+}
+
 #[allow(clippy::len_without_is_empty, reason = "a kernel compares an index with it")]
 impl<T, const N: usize> Output<T, N> {
     /// # Safety
@@ -126,8 +169,7 @@ impl<T, const N: usize> Output<T, N> {
     pub unsafe fn __new(start: *mut T, shape: [usize; N]) -> Self {
         // SAFETY: no other thread writes the elements that this one is let read.
         let array = unsafe { Shaped::__new(start.cast_const(), shape) };
-        let (mut first, mut step) = ([0; N], [0; N]);
-        unroll!(N, |axis| (first[axis], step[axis]) = place_along(axis, N));
+        let (first, step) = own_places();
         Self { array, first, step, latest: Cell::new(first) }
     }
 
@@ -148,24 +190,7 @@ impl<T, const N: usize> Output<T, N> {
     /// The indices of this thread's own elements, in row-major order.
     #[inline(always)]
     pub fn indices(&self) -> impl Iterator<Item = [usize; N]> + use<T, N> {
-        let (first, step, shape) = (self.first, self.step, self.shape());
-        let (mut next, mut has_more) = (first, self.array.offset(first).is_some());
-        core::iter::from_fn(
-            #[inline(always)]
-            move || {
-                let index = has_more.then_some(next)?;
-                // Like counting: the last axis moves, and carries into the one before when it runs out.
-                has_more = false;
-                unroll!(N, |turn| {
-                    let axis = N - 1 - turn;
-                    if !has_more {
-                        has_more = next[axis] + step[axis] < shape[axis];
-                        next[axis] = if has_more { next[axis] + step[axis] } else { first[axis] };
-                    }
-                });
-                Some(index)
-            },
-        )
+        own_indices(self.shape())
     }
 
     #[inline(always)]

@@ -88,23 +88,6 @@ pub const fn param_bytes<T: Copy>() -> usize {
 pub struct Kernel<P>(pub(crate) Entry, PhantomData<fn(P)>);
 
 impl<P> Kernel<P> {
-    /// The kernel's name.
-    pub const fn name(&self) -> &'static str {
-        self.0.name
-    }
-
-    /// # Safety
-    /// `P` must describe the entry's parameters.
-    #[doc(hidden)]
-    pub const unsafe fn from_entry(entry: Entry) -> Self {
-        Self(entry, PhantomData)
-    }
-
-    #[doc(hidden)]
-    pub const fn entry(&self) -> Entry {
-        self.0
-    }
-
     /// Has launchers refuse a grid or a block that extends along a later axis.
     #[doc(hidden)]
     pub const fn using_axes(mut self, axes: usize) -> Self {
@@ -125,24 +108,30 @@ impl<P> Kernel<P> {
 #[repr(C)]
 pub struct SafeKernel<P>(pub(crate) Entry, PhantomData<fn(P)>);
 
-impl<P> SafeKernel<P> {
-    /// The kernel's name.
-    pub const fn name(&self) -> &'static str {
-        self.0.name
-    }
+macro_rules! explicit_kernels {
+    ($($handle:ident),*) => {$(
+        impl<P> $handle<P> {
+            /// The kernel's name.
+            pub const fn name(&self) -> &'static str {
+                self.0.name
+            }
 
-    /// # Safety
-    /// `P` must describe the entry's parameters, and the kernel must be sound for any launch.
-    #[doc(hidden)]
-    pub const unsafe fn from_entry(entry: Entry) -> Self {
-        Self(entry, PhantomData)
-    }
+            /// # Safety
+            /// `P` must describe the entry's parameters, and a `SafeKernel` must be sound for any launch.
+            #[doc(hidden)]
+            pub const unsafe fn from_entry(entry: Entry) -> Self {
+                Self(entry, PhantomData)
+            }
 
-    #[doc(hidden)]
-    pub const fn entry(&self) -> Entry {
-        self.0
-    }
+            #[doc(hidden)]
+            pub const fn entry(&self) -> Entry {
+                self.0
+            }
+        }
+    )*};
 }
+
+explicit_kernels!(Kernel, SafeKernel);
 
 /// A [`macro@crate::map`] over `RANK` dimensions, whose parameters are the tuple `P`.
 #[repr(C)]

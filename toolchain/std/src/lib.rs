@@ -50,10 +50,14 @@ pub use array::Index;
 pub use bytemuck::Pod;
 pub use compat::{address_space, gpu_only, prelude};
 pub use constant::Constant;
+#[cfg(feature = "half")]
+pub use half;
 pub use math::GpuFloat;
 
-/// The traits of `f32` and `f64`.
+/// The traits of floats.
 pub mod float {
+    #[cfg(feature = "half")]
+    pub use crate::math::Half;
     pub use crate::math::{GpuFloat, Real};
 }
 
@@ -147,11 +151,13 @@ pub use gridstride_macros::traced;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::algorithms::stencil::{AnyValue, Edge, Pass, Tiling, Value, fused, step, step_threads};
-    pub use crate::algorithms::{Extent, Operands, map, reduce::*, tuning};
+    pub use crate::algorithms::{Extent, Operands, map, map_singly, reduce::*, tuning};
     pub use crate::arch::entry::*;
+    pub use crate::array::__slice as slice;
     pub use crate::compat::shared::SharedStatic;
     pub use crate::constant::site_id;
     #[cfg(not(target_os = "cuda"))]
     pub use crate::instances::*;
-    pub use crate::io::print;
+    pub use crate::io::{Compact, print};
+    pub use gridstride_macros::compact_args;
 }

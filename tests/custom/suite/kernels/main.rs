@@ -3,12 +3,15 @@
 mod atomics;
 mod basics;
 mod floats;
+mod gathers;
 mod generic;
 mod layouts;
 mod meetings;
+mod printing;
 mod probes;
 mod random;
 mod safe;
+mod spaces;
 mod stacks;
 
 use gridstride::{Device, Result};
@@ -44,6 +47,13 @@ fn body_of(ptx: &'static str, name: &str) -> impl Iterator<Item = &'static str> 
     let heading = format!(" {name}(");
     let lines = ptx.lines().skip_while(move |line| !(line.starts_with('.') && line.contains(&heading)));
     lines.take_while(|line| *line != "}").map(str::trim)
+}
+
+/// The instructions with which one of `custom_kernels` reaches memory.
+fn accesses_of(kernel: &str) -> Vec<&'static str> {
+    let names =
+        body_of(PTX_TEXT, kernel).filter_map(|line| line.split_whitespace().find(|word| !word.starts_with('@')));
+    names.filter(|name| ["ld.", "st.", "atom."].iter().any(|start| name.starts_with(start))).collect()
 }
 
 #[track_caller]

@@ -3,7 +3,7 @@
 use custom_kernels::safe::*;
 use gridstride::{Device, Launch, Result};
 
-use crate::{PTX, PTX_TEXT, assert_refused, body_of, on_both};
+use crate::{PTX, accesses_of, assert_refused, on_both};
 
 fn launches() -> [Launch; 5] {
     let shapes = [([1, 1, 1], [1, 1, 1]), ([3, 1, 1], [7, 1, 1]), ([2, 3, 1], [4, 2, 1]), ([2, 1, 2], [3, 2, 2])];
@@ -120,9 +120,8 @@ fn maps_take_shaped_arrays_and_atomics() -> Result<()> {
 #[cfg_attr(not(has_ptx), ignore = "needs the feature `ptx`")]
 fn the_arrays_stay_in_registers_and_use_global_instructions() {
     for kernel in ["safe_saxpy", "safe_heat", "safe_histogram", "number_own__3", "one_plane_back", "draw__f64"] {
-        let accesses: Vec<_> =
-            body_of(PTX_TEXT, kernel).filter(|line| line.starts_with("ld.") || line.starts_with("st.")).collect();
-        let is_direct = |line: &&str| line.contains(".global") || line.contains(".param");
+        let accesses = accesses_of(kernel);
+        let is_direct = |name: &&str| [".global", ".param", ".const"].iter().any(|space| name.contains(space));
         assert!(!accesses.is_empty() && accesses.iter().all(is_direct), "{kernel}: {accesses:#?}");
     }
 }

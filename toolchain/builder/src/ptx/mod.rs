@@ -1,24 +1,35 @@
-//! Adds to rustc's PTX what Rust cannot say, mends what LLVM gets wrong, and checks that it stands alone.
+//! Adds to rustc's PTX what Rust cannot say, mends what LLVM gets wrong or makes slow, and checks that it stands alone.
 
 mod atomics;
+mod checks;
+mod constants;
 mod module;
 mod notes;
+mod origins;
 mod parts;
 mod remainder;
 mod requests;
+mod shortcuts;
+mod spaces;
 #[cfg(test)]
 mod tests;
 
 use std::collections::{BTreeSet, HashMap};
 
 pub(crate) use self::module::Module;
+pub(crate) use self::shortcuts::Shortcuts;
 use crate::CudaBuilderError;
 
 /// The driver defines these itself.
 const DRIVER_SYMBOLS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
 
 /// `llvm` is the code that `ptx` was made from, and `unshared` the features that the host need not match.
-pub(crate) fn finish(ptx: &str, llvm: &str, unshared: &[String]) -> Result<String, CudaBuilderError> {
+pub(crate) fn finish(
+    ptx: &str,
+    llvm: &str,
+    unshared: &[String],
+    shortcuts: Shortcuts,
+) -> Result<String, CudaBuilderError> {
     let mut module = Module::parse(ptx);
     let is_external = |item: &&module::Item| item.starts_with(".extern") && !DRIVER_SYMBOLS.contains(&&*item.name);
     let unresolved: Vec<String> = module.items.iter().filter(is_external).map(|item| item.name.clone()).collect();
@@ -29,11 +40,20 @@ pub(crate) fn finish(ptx: &str, llvm: &str, unshared: &[String]) -> Result<Strin
     for item in &mut module.items {
         // A function that was renamed on the way is given the benefit of all the code.
         let source = bodies.get(&item.name).copied().unwrap_or(llvm);
+        spaces::name(item, source);
         atomics::mend(item, source);
     }
     remainder::mend(&mut module);
+    // A remainder that was nearly right could be wrong by the whole divisor.
+    module
+        .items
+        .iter_mut()
+        .filter(|item| !item.name.starts_with(remainder::PREFIX))
+        .for_each(|item| shortcuts.take(item));
     let stamps = requests::fulfil(&mut module);
+    module.items.iter_mut().for_each(checks::defer);
     remove_unused(&mut module);
+    constants::gather(&mut module);
     let variables = parts::variables(&module, llvm);
     let notes = notes::write(&module, &variables, &stamps, unshared);
     parts::mark(&mut module, &variables);

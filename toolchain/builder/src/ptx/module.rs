@@ -10,6 +10,7 @@ pub(crate) enum Kind {
     Declaration,
 }
 
+#[derive(Clone)]
 pub(crate) struct Line {
     pub text: String,
     /// It came from an `asm!`, and not from LLVM.
@@ -32,18 +33,40 @@ pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !(c.is_alphanumeric() || "_$%.".contains(c))).filter(|word| !word.is_empty())
 }
 
+/// The sum over lines such as `.local .align 4 .b8 name[36];`.
+pub(crate) fn declared_bytes(items: &[&Item], space: &str) -> usize {
+    let lines = items.iter().flat_map(|item| &item.lines).filter(|line| line.text.trim_start().starts_with(space));
+    lines.filter_map(|line| line.text.split(['[', ']']).nth(1)?.parse::<usize>().ok()).sum()
+}
+
 impl Line {
+    pub fn new(text: String) -> Self {
+        Self { text, is_inline: false }
+    }
+
     /// The instruction and its operands.
     pub fn instruction(&self) -> (&str, Vec<&str>) {
         let text = self.text.trim().trim_end_matches(';');
         let (name, operands) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
         (name, operands.split(',').map(str::trim).collect())
     }
+
+    /// The instruction and the text of its operands, if the line is one instruction with no predicate.
+    pub fn statement(&self) -> Option<(&str, &str)> {
+        let (text, rest) = self.text.trim().split_once(';')?;
+        let (name, operands) = text.split_once(char::is_whitespace)?;
+        (!rest.contains(';') && name.starts_with(char::is_alphabetic)).then(|| (name, operands.trim_start()))
+    }
+
+    /// Whether it only tells which source line the next instructions are from.
+    pub fn is_location(&self) -> bool {
+        self.text.trim_start().starts_with(".loc\t") || self.text.trim_start().starts_with(".loc ")
+    }
 }
 
 impl Item {
     pub fn declaration(text: &str) -> Self {
-        Self::new(vec![Line { text: text.to_owned(), is_inline: false }])
+        Self::new(vec![Line::new(text.to_owned())])
     }
 
     fn new(lines: Vec<Line>) -> Self {
@@ -58,6 +81,12 @@ impl Item {
             false => Kind::Declaration,
         };
         Self { name, kind, lines }
+    }
+
+    /// Puts a declaration at the start of a function's body.
+    pub fn declare(&mut self, declaration: &str) {
+        let start = self.lines.iter().position(|line| line.text == "{").map_or(0, |brace| brace + 1);
+        self.lines.insert(start, Line::new(format!("\t{declaration}")));
     }
 
     pub fn starts_with(&self, directives: &str) -> bool {

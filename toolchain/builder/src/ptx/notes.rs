@@ -16,7 +16,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 
-use super::module::{Item, Kind, Mentions, Module};
+use super::module::{Item, Kind, Mentions, Module, declared_bytes};
 
 pub(super) fn write(
     module: &Module,
@@ -50,10 +50,4 @@ pub(super) fn write(
         _ = writeln!(notes, "// gridstride kernel {} {}", kernel.name, words.join(" "));
     }
     notes
-}
-
-/// The sum over lines such as `.local .align 4 .b8 name[36];`.
-fn declared_bytes(items: &[&Item], space: &str) -> usize {
-    let lines = items.iter().flat_map(|item| &item.lines).filter(|line| line.text.trim_start().starts_with(space));
-    lines.filter_map(|line| line.text.split(['[', ']']).nth(1)?.parse::<usize>().ok()).sum()
 }

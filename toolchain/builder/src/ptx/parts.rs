@@ -46,6 +46,6 @@ pub(super) fn mark(module: &mut Module, variables: &BTreeSet<String>) {
     };
     let marks: Vec<String> = module.items.iter().map(mark).collect();
     for (item, text) in module.items.iter_mut().zip(marks) {
-        item.lines.insert(0, Line { text, is_inline: false });
+        item.lines.insert(0, Line::new(text));
     }
 }

@@ -49,5 +49,5 @@ pub(super) fn fulfil(module: &mut Module) -> HashMap<String, Vec<String>> {
 fn directives(bounds: &str) -> Vec<Line> {
     let given = [".maxntid", ".minnctapersm"].into_iter().zip(bounds.split(' '));
     let given = given.take_while(|(_, value)| *value != "0");
-    given.map(|(name, value)| Line { text: format!("{name} {value}"), is_inline: false }).collect()
+    given.map(|(name, value)| Line::new(format!("{name} {value}"))).collect()
 }

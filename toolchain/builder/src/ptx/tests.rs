@@ -1,4 +1,25 @@
-use super::finish;
+use super::Shortcuts;
+use crate::CudaBuilderError;
+
+fn finish(ptx: &str, llvm: &str, unshared: &[String]) -> Result<String, CudaBuilderError> {
+    super::finish(ptx, llvm, unshared, Shortcuts::default())
+}
+
+/// The instructions and labels that a kernel ends up with. Both lists have `; ` between their items.
+fn rewritten(body: &str, llvm: &str, shortcuts: Shortcuts) -> String {
+    let line = |text: &str| match text.strip_prefix("asm ") {
+        Some(text) => inline(&format!("{text};")),
+        None if text.ends_with(':') => format!("{text}\n"),
+        None => format!("\t{text};\n"),
+    };
+    let ptx = super::finish(&kernel(&body.split("; ").map(line).collect::<String>()), llvm, &[], shortcuts).unwrap();
+    let lines = ptx.split_once("\n{\n").unwrap().1.lines().map(|line| line.trim().trim_end_matches(';'));
+    lines.filter(|line| !line.starts_with(['.', '}'])).collect::<Vec<_>>().join("; ")
+}
+
+fn plainly(body: &str) -> String {
+    rewritten(body, "", Shortcuts::default())
+}
 
 fn kernel(body: &str) -> String {
     format!(
@@ -104,4 +125,98 @@ fn unresolved_symbols_are_named() {
     let ptx =
         kernel("") + ".extern .func  (.param .b32 func_retval0) rand\n()\n;\n.extern .global .align 4 .b8 table[4];\n";
     assert!(finish(&ptx, "", &[]).unwrap_err().to_string().contains("`rand`, `table`"));
+}
+
+const SHARED: &str = "asm cvta.shared.u64 %rd1, %rd0";
+
+#[test]
+fn a_shared_pointer_is_followed_in_32_bits() {
+    let body =
+        format!("{SHARED}; ld.global.b64 %rd2, [%rd9]; add.s64 %rd3, %rd2, %rd1; ld.volatile.b32 %r1, [%rd3+-4]");
+    assert_eq!(
+        plainly(&body),
+        "cvt.u32.u64 %narrow_a, %rd0; mov.s32 %twin_rd1, %narrow_a; cvta.shared.u64 %rd1, %rd0; \
+         ld.global.b64 %rd2, [%rd9]; cvt.u32.u64 %narrow_a, %rd2; add.s32 %twin_rd3, %narrow_a, %twin_rd1; \
+         add.s64 %rd3, %rd2, %rd1; ld.volatile.shared.b32 %r1, [%twin_rd3+-4]"
+    );
+}
+
+#[test]
+fn a_pointer_of_doubtful_origin_stays_generic() {
+    let doubtful = [
+        "ld.param.b64 %rd2, [k_param_0]; selp.b64 %rd3, %rd1, %rd2, %p1",
+        "mov.b64 %rd3, %rd1; cvta.local.u64 %rd3, %SPL",
+        "ld.shared.b64 %rd3, [%r1]",
+        "ld.shared.v2.b32 {%r1, %r2}, [%r3]; mov.b64 %rd3, {%r1, %r2}",
+        "and.b64 %rd3, %rd1, -16",
+        "ld.shared.b64 %rd2, [%r1]; sub.s64 %rd4, %rd1, %rd2; ld.param.b64 %rd5, [k_param_0]; add.s64 %rd3, %rd5, %rd4",
+        "cvta.global.u64 %rd2, a; neg.s64 %rd4, %rd2; add.s64 %rd5, %rd2, %rd4; ld.shared.b64 %rd6, [%r1]; add.s64 %rd3, %rd6, %rd5",
+        "ld.param.b64 %rd2, [k_param_0]; sub.s64 %rd4, %rd2, %rd1; add.s64 %rd3, %rd1, %rd4",
+        "mov.b64 %rd3, %rd1; asm @%p1 mov.b64 %rd3, %rd7",
+    ];
+    for steps in doubtful {
+        assert!(plainly(&format!("{SHARED}; {steps}; st.b32 [%rd3], 0")).ends_with("st.b32 [%rd3], 0"), "{steps}");
+    }
+    let llvm = "\ndefine void @k() {\n  %a = add i64 %b, %c\n  %p = inttoptr i64 %a to ptr\n}";
+    assert!(
+        rewritten(&format!("{SHARED}; st.b32 [%rd1], 0"), llvm, Shortcuts::default()).ends_with("st.b32 [%rd1], 0")
+    );
+}
+
+#[test]
+fn in_a_kernel_with_no_other_memory_every_pointer_is_global() {
+    let body = "ld.param.b64 %rd1, [k_param_0+8]; ld.b64 %rd2, [%rd1]; asm atom.relaxed.gpu.add.u32 %r1, [%rd2], 1";
+    assert!(plainly(body).ends_with("ld.global.b64 %rd2, [%rd1]; atom.relaxed.gpu.global.add.u32 %r1, [%rd2], 1"));
+}
+
+#[test]
+fn nothing_is_accessed_after_a_failed_check() {
+    let (load, store, end) = ("ld.global.b32 %r1, [%rd1]", "st.shared.b32 [%r2], %r1", "ret; $L0:; trap");
+    assert_eq!(
+        plainly(&format!(
+            "@%p1 bra $L0; {load}; @%p2 bra $L1; bra.uni $L0; $L1:; {store}; barrier.sync 0; {load}; {end}"
+        )),
+        format!(
+            "or.pred %failed, %p1, %p1; @!%failed {load}; or.pred %failed, !%p2, %failed; @!%failed {store}; \
+             @%failed trap; barrier.sync 0; {load}; {end}"
+        )
+    );
+    assert_eq!(
+        plainly(&format!("@%p1 bra $L0; @!%p2 bra $L0; {load}; {end}")),
+        format!("or.pred %failed, %p1, %p1; or.pred %failed, !%p2, %failed; @%failed trap; {load}; {end}")
+    );
+    // Other code comes to this label too.
+    let joined = format!("@%p1 bra $L1; bra.uni $L0; $L1:; {load}; @%p2 bra $L1; {end}");
+    assert_eq!(plainly(&joined), joined);
+}
+
+#[test]
+fn wide_constants_go_to_a_table_if_there_is_room() {
+    let fma = "fma.rn.f64 %rd1, %rd2, 0d3FF0000000000001, 0d3FF0000000000000";
+    assert_eq!(
+        plainly(fma),
+        "ld.const.f64 %constant0, [gridstride_f64s+0]; fma.rn.f64 %rd1, %rd2, %constant0, 0d3FF0000000000000"
+    );
+    let full = kernel(&format!("\t{fma};")) + ".visible .const .align 16 .b8 constant_1[65536];\n";
+    assert!(finish(&full, "", &[]).unwrap().contains(fma));
+}
+
+#[test]
+fn each_shortcut_changes_only_its_own_instructions() {
+    let body = "mul.rn.f32 %r1, %r0, %r0; sub.rn.f64 %rd1, %rd0, %rd0; mul.rn.f32 %r2, %r0, %r0; asm add.rn.f32 %r3, %r2, %r2; \
+                div.rn.f32 %r4, %r0, %r0; sqrt.rn.f32 %r5, %r0; cvt.rn.f32.f64 %r6, %rd0; setp.lt.f32 %p1, %r0, %r0";
+    let changes = |choose: fn(&mut Shortcuts) -> &mut bool| {
+        let mut shortcuts = Shortcuts::default();
+        *choose(&mut shortcuts) = true;
+        let (before, after) = (plainly(body), rewritten(body, "", shortcuts));
+        let changed = std::iter::zip(before.split(' '), after.split(' ')).filter(|(before, after)| before != after);
+        changed.map(|(_, after)| after).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(changes(|it| &mut it.contraction), "mul.f32 sub.f64");
+    assert_eq!(changes(|it| &mut it.division), "div.full.f32");
+    assert_eq!(changes(|it| &mut it.square_root), "sqrt.approx.f32");
+    assert_eq!(
+        changes(|it| &mut it.flush_to_zero),
+        "mul.rn.ftz.f32 mul.rn.ftz.f32 div.rn.ftz.f32 sqrt.rn.ftz.f32 cvt.rn.ftz.f32.f64 setp.lt.ftz.f32"
+    );
 }

@@ -10,6 +10,8 @@ pub struct Extent {
     pub len: usize,
     /// The size of each dimension, outermost first. Only the pattern's own are read.
     pub sizes: [usize; 3],
+    /// 1 if the launch has a thread for each index, with the last axis along x, and can number them in 32 bits.
+    pub is_covered: usize,
 }
 
 impl Extent {

@@ -10,4 +10,4 @@ mod walk;
 
 pub use self::index::Extent;
 pub use self::operands::Operands;
-pub use self::walk::map;
+pub use self::walk::{map, map_singly};

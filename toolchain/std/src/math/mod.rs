@@ -3,9 +3,15 @@
 #![allow(clippy::duplicate_mod, clippy::unnecessary_cast, reason = "`functions` is compiled for each type")]
 
 mod coefficients;
+#[cfg(gridstride_fast_math)]
+mod fast;
+#[cfg(feature = "half")]
+mod half;
 mod large_angles;
 mod real;
 
+#[cfg(feature = "half")]
+pub use self::half::Half;
 pub use self::real::Real;
 
 #[path = "."]
@@ -17,6 +23,10 @@ mod single {
     use super::coefficients::single as table;
     use crate::arch::math::single as native;
     pub mod functions;
+    #[cfg(gridstride_fast_math)]
+    pub use super::fast::single as chosen;
+    #[cfg(not(gridstride_fast_math))]
+    pub use functions as chosen;
 }
 
 #[path = "."]
@@ -28,6 +38,10 @@ mod double {
     use super::coefficients::double as table;
     use crate::arch::math::double as native;
     pub mod functions;
+    #[cfg(gridstride_fast_math)]
+    pub use super::fast::double as chosen;
+    #[cfg(not(gridstride_fast_math))]
+    pub use functions as chosen;
 }
 
 mod sealed {
@@ -68,7 +82,7 @@ macro_rules! gpu_float {
                 #[cfg_attr(not(debug_assertions), inline(always))]
                 #[cfg_attr(debug_assertions, inline)]
                 fn $method(self $(, $argument: $type)*) -> $result {
-                    $module::functions::$method(self $(, $argument)*)
+                    $module::chosen::$method(crate::arch::math::$module::rounded(self) $(, $argument)*)
                 }
             )*
         }

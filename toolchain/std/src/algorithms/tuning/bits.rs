@@ -8,7 +8,7 @@ pub struct Reduction {
     pub threads: u32,
     /// Beyond this many blocks, each takes more elements.
     pub most_blocks: usize,
-    /// The packets that a thread loads before it uses any.
+    /// The packets that a thread takes at a time.
     pub packets_in_flight: usize,
     /// Room for one accumulator from each block. In a larger launch, the further blocks do nothing.
     pub bytes_for_partials: usize,

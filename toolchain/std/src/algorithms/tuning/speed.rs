@@ -6,10 +6,30 @@ use crate::global::packet_len;
 pub struct Map {
     /// The threads in a block.
     pub threads: u32,
+    /// The same, where a thread takes one element.
+    pub threads_singly: usize,
+    /// The columns of such a block's tile, in an array that is wider than the whole block.
+    pub tile_width: usize,
 }
 
-/// Few enough blocks to start cheaply, while several still share each multiprocessor.
-pub const MAP: Map = Map { threads: 512 };
+/// Every map's.
+pub const MAP: Map = Map {
+    // Few enough blocks to start cheaply, while several still share each multiprocessor.
+    threads: 512,
+    // Such threads may take unequal times, and a block holds its place until the last has ended.
+    threads_singly: 256,
+    // A warp reads whole cache lines, and the rest of the block makes the tile tall.
+    tile_width: 32,
+};
+
+/// How many packets of `bytes`, in all its arrays together, a thread loads before it uses any. More would spill.
+pub const fn packets_loaded_together(bytes: usize) -> usize {
+    match bytes {
+        ..=48 => 4,
+        49..=96 => 2,
+        _ => 1,
+    }
+}
 
 /// The launch of `fill`.
 pub struct Fill {

@@ -2,6 +2,8 @@
 
 mod atomic;
 pub mod entry;
+#[cfg(feature = "half")]
+pub mod half;
 
 use core::sync::atomic::{Ordering, fence};
 
@@ -59,7 +61,7 @@ pub unsafe fn shuffle<T: Copy>(
     unsafe { thread::shuffle(mask, value, shuffle.source(lane, operand, width).unwrap_or(lane), needs_source) }
 }
 
-pub fn print(text: &str) {
+pub fn print(text: alloc::string::String) {
     std::print!("{text}");
 }
 
@@ -68,6 +70,8 @@ pub mod math {
     macro_rules! from_std {
         ($($module:ident: $float:ty),*) => {$(
             pub mod $module {
+                pub use core::convert::identity as rounded;
+
                 #[inline(always)]
                 pub fn fma(a: $float, b: $float, c: $float) -> $float {
                     a.mul_add(b, c)

@@ -4,6 +4,9 @@
 
 mod atomic;
 pub mod entry;
+#[cfg(feature = "half")]
+pub mod half;
+pub mod math;
 mod memory;
 mod runtime;
 
@@ -141,44 +144,4 @@ pub unsafe fn shuffle<T: Copy>(
         }
     });
     value
-}
-
-/// What the hardware does in one instruction, or in a few with one rounding.
-pub mod math {
-    macro_rules! instructions {
-        ($($module:ident: $float:ident, $register:ident, $fma:ident $sqrt:ident $floor:ident $ceil:ident;)*) => {$(
-            pub mod $module {
-                pub use core::intrinsics::{$ceil as ceil, $floor as floor, $fma as fma, $sqrt as sqrt};
-
-                #[inline(always)]
-                pub fn max(a: $float, b: $float) -> $float {
-                    a.max(b)
-                }
-
-                #[inline(always)]
-                pub fn min(a: $float, b: $float) -> $float {
-                    a.min(b)
-                }
-
-                /// The builder takes LLVM's own form of this instruction to be part of a `%`.
-                #[inline(always)]
-                pub fn trunc(x: $float) -> $float {
-                    let whole;
-                    // SAFETY: it touches only its registers.
-                    unsafe {
-                        core::arch::asm!(
-                            concat!("cvt.rzi.", stringify!($float), ".", stringify!($float), " {}, {};"),
-                            out($register) whole, in($register) x, options(pure, nomem, nostack),
-                        );
-                    }
-                    whole
-                }
-            }
-        )*};
-    }
-
-    instructions! {
-        single: f32, reg32, fmaf32 sqrtf32 floorf32 ceilf32;
-        double: f64, reg64, fmaf64 sqrtf64 floorf64 ceilf64;
-    }
 }

@@ -66,9 +66,9 @@ remainders! {
     gridstride_remainder_f64: f64, double, u64, libm::fmod;
 }
 
-pub fn print(text: &str) {
-    let terminated = [text.as_bytes(), b"\0"].concat();
-    let arguments = [terminated.as_ptr()];
+pub fn print(mut text: alloc::string::String) {
+    text.push('\0');
+    let arguments = [text.as_ptr()];
     // SAFETY: the format takes one string, and both strings are terminated.
     unsafe { vprintf(c"%s".as_ptr().cast(), arguments.as_ptr().cast()) };
 }

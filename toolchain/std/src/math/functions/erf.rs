@@ -6,7 +6,7 @@ use super::table::{ERF, ERFC, LN_ERFC};
 use super::tools::*;
 
 /// From here on, erf x rounds to one.
-const ERF_IS_ONE: Real = if IS_DOUBLE { 6.0 } else { 4.0 };
+pub const ERF_IS_ONE: Real = if IS_DOUBLE { 6.0 } else { 4.0 };
 /// From here on, erfc x rounds to zero.
 const ERFC_IS_ZERO: Real = if IS_DOUBLE { 28.0 } else { 10.5 };
 

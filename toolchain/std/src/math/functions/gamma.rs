@@ -12,8 +12,13 @@ fn of_positive(x: Real) -> Real {
         let rest = fma(inverse, polynomial(STIRLING, inverse * inverse), STIRLING_OFFSET[1]);
         return fma(x - 0.5, ln_high - 1.0, fma(x - 0.5, ln_low, rest) + STIRLING_OFFSET[0]);
     }
-    // Near the pole, Γ(x) = Γ(x + 1) / x.
-    let (past_one, past_two, ln_x) = if x < 0.75 { (x, x - 1.0, ln(x)) } else { (x - 1.0, x - 2.0, -0.0) };
+    small_lgamma(x, if x < 0.75 { ln(x) } else { 0.0 })
+}
+
+/// For a positive `x` below 3. Its logarithm is needed only near the pole, where Γ(x) = Γ(x + 1) / x.
+#[inline(always)]
+pub fn small_lgamma(x: Real, ln_x: Real) -> Real {
+    let (past_one, past_two, ln_x) = if x < 0.75 { (x, x - 1.0, ln_x) } else { (x - 1.0, x - 2.0, -0.0) };
     fma(past_one * past_two, polynomial(LGAMMA, past_two), -ln_x)
 }
 

@@ -84,7 +84,7 @@ pub fn precise_ln(x: Real) -> (Real, Real) {
     // ln m = 2 atanh s, where s = (m - 1) / (m + 1).
     let (exponent, m) = reduce(x, consts::FRAC_1_SQRT_2);
     let (f, inverse) = (m - 1.0, reciprocal(m + 1.0));
-    let s = f * inverse;
+    let s = rounded(f * inverse);
     let s_low = fma(-s, f, fma(-2.0, s, f)) * inverse;
 
     let (square, square_low) = exact_product(s, s);

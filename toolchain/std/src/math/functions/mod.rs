@@ -13,7 +13,7 @@ mod log;
 mod power;
 mod roots;
 mod rounding;
-mod tools;
+pub mod tools;
 mod trig;
 
 pub use self::erf::*;

@@ -24,6 +24,16 @@ pub fn powf(x: Real, y: Real) -> Real {
     } else {
         beyond_range(high)
     };
+    with_sign_of_power(size, x, y)
+}
+
+/// `x` to the power of `y`, where `size` is that power of `|x|`.
+#[inline(always)]
+pub fn with_sign_of_power(size: Real, x: Real, y: Real) -> Real {
+    if x.is_sign_positive() {
+        return size;
+    }
+    core::hint::cold_path();
     let (is_whole, is_even) = (trunc(y) == y, trunc(y * 0.5) == y * 0.5);
     if is_whole & !is_even {
         size.copysign(x)

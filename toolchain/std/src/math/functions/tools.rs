@@ -1,6 +1,8 @@
 //! Polynomials, and access to a float's exponent.
 
-pub use super::native::{fma, sqrt};
+#[cfg(gridstride_fast_math)]
+pub use super::super::chosen::reciprocal;
+pub use super::native::{fma, rounded, sqrt};
 use super::{Bits, Real};
 
 pub const IS_DOUBLE: bool = size_of::<Real>() == 8;
@@ -77,12 +79,13 @@ pub fn exact_sum(a: Real, b: Real) -> (Real, Real) {
 
 #[inline(always)]
 pub fn exact_product(a: Real, b: Real) -> (Real, Real) {
-    let product = a * b;
+    let product = rounded(a * b);
     (product, fma(a, b, -product))
 }
 
 /// `1 / x` to 0.8 units in the last place, if both are normal numbers. A division would test for that.
 #[inline(always)]
+#[cfg(not(gridstride_fast_math))]
 pub fn reciprocal(x: Real) -> Real {
     // A float's bits are nearly its logarithm, so negating them gives a guess that is right to 5%.
     const OFFSET: i32 = ((2.0 * BIAS as f64 - 0.101) * (1 << TOP_FRACTION_BITS) as f64) as i32;

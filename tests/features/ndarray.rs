@@ -3,11 +3,7 @@
 use gridstride::{Boundary, Device, ErrorKind, Result, Solver, Stencil};
 use ndarray::{Array, Array2, Array3, ArrayD, Ix3, ShapeBuilder, arr0, array, s};
 
-#[track_caller]
-fn assert_refused<T: std::fmt::Debug>(result: Result<T>, words: &[&str]) {
-    let message = result.unwrap_err().to_string();
-    assert!(words.iter().all(|word| message.contains(word)), "`{message}` should have {words:?}");
-}
+use crate::support::assert_refused;
 
 #[test]
 fn any_view_goes_up_in_row_major_order() -> Result<()> {
