@@ -1,100 +1,76 @@
-// The originals of the kernels in kernels/src. Prints each one's name, type, microseconds and checksum.
+// Times the originals of the kernels in kernels/src. Prints each one's name, type, microseconds, checksum and launch.
 // nvcc -O3 -std=c++17 -arch=native ports.cu
 
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <numeric>
 #include <vector>
 
-constexpr int LEN = 1 << 22, THREADS = 256, ROUNDS = 64, BATCHES = 9, CALLS = 3;
+#include "programs.cuh"
+#include "terms.cuh"
+
+constexpr int BATCHES = 9, CALLS = 3;
 
 void check(cudaError_t error) {
     if (error != cudaSuccess) fprintf(stderr, "%s\n", cudaGetErrorString(error)), exit(1);
 }
 
-__device__ float turn(float x) { float sine, cosine; sincospif(x, &sine, &cosine); return sine + cosine; }
-__device__ double turn(double x) { double sine, cosine; sincospi(x, &sine, &cosine); return sine + cosine; }
-
-// The normal distribution function, by formula 26.2.17 of Abramowitz and Stegun.
-template <class T> __device__ T normal(T d) {
-    T k = 1 / (1 + T(0.2316419) * abs(d));
-    T series = k * (T(0.3193815) + k * (T(-0.3565638) + k * (T(1.781478) + k * (T(-1.821256) + k * T(1.330274)))));
-    T tail = T(0.3989423) * exp(T(-0.5) * d * d) * series;
-    return d > 0 ? 1 - tail : tail;
+template <class T> T* upload(const std::vector<T>& values) {
+    T* array;
+    check(cudaMalloc(&array, values.size() * sizeof(T)));
+    check(cudaMemcpy(array, values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice));
+    return array;
 }
 
-template <class T> __device__ T call_price(T spot, T strike, T years) {
-    T rate = 0.02, volatility = 0.3, spread = volatility * sqrt(years);
-    T d = (log(spot / strike) + (rate + T(0.5) * volatility * volatility) * years) / spread;
-    return spot * normal(d) - strike * exp(-rate * years) * normal(d - spread);
-}
+template <class T> using Kernel = void (*)(const T*, size_t, const unsigned*, T*, unsigned);
 
-template <class T> void measure(const char* name, void (*kernel)(const T*, size_t, T*, unsigned)) {
-    std::vector<T> values(LEN);
-    for (size_t i = 0; i < LEN; i++) values[i] = T(i * 7919 % 1000 + 10) / 2048;
-    T *start, *sums;
+template <class T> void measure(const char* name, Kernel<T> kernel, size_t len, unsigned n, dim3 grid, dim3 block) {
+    std::vector<T> values(len), results(len);
+    std::vector<unsigned> indices(len);
+    for (size_t i = 0; i < len; i++) values[i] = T(i * 7919 % 1000 + 10) / 2048, indices[i] = i * i * 7919 % 16777213 % len;
+    T *x = upload(values), *y = upload(results);
+    unsigned* picks = upload(indices);
+    kernel<<<grid, block>>>(x, len, picks, y, n);
+    check(cudaGetLastError()), check(cudaMemcpy(results.data(), y, len * sizeof(T), cudaMemcpyDeviceToHost));
+    double checksum = 0;
+    for (size_t i = 0; i < len; i++) checksum += results[i] * double(i % 7 + 1);
+
     cudaEvent_t before, after;
-    check(cudaMalloc(&start, LEN * sizeof(T))), check(cudaMalloc(&sums, LEN * sizeof(T)));
     check(cudaEventCreate(&before)), check(cudaEventCreate(&after));
-    check(cudaMemcpy(start, values.data(), LEN * sizeof(T), cudaMemcpyHostToDevice));
     std::vector<float> times(BATCHES);
     for (float& milliseconds : times) {
         check(cudaEventRecord(before));
-        for (int call = 0; call < CALLS; call++) kernel<<<LEN / THREADS, THREADS>>>(start, LEN, sums, ROUNDS);
+        for (int call = 0; call < CALLS; call++) kernel<<<grid, block>>>(x, len, picks, y, n);
         check(cudaEventRecord(after)), check(cudaEventSynchronize(after));
         check(cudaEventElapsedTime(&milliseconds, before, after));
     }
     std::sort(times.begin(), times.end());
-    check(cudaMemcpy(values.data(), sums, LEN * sizeof(T), cudaMemcpyDeviceToHost));
-    double checksum = std::accumulate(values.begin(), values.end(), 0.0);
-    printf("%s f%zu %f %.17g\n", name, 8 * sizeof(T), times[BATCHES / 2] * 1e3 / CALLS, checksum);
-    check(cudaFree(start)), check(cudaFree(sums));
+    printf("%s f%zu %f %.17g ", name, 8 * sizeof(T), times[BATCHES / 2] * 1e3 / CALLS, checksum);
+    printf("%zu %u %u %u %u %u\n", len, n, grid.x, grid.y, block.x, block.y);
+    check(cudaFree(x)), check(cudaFree(y)), check(cudaFree(picks));
 }
 
-#define PORTS(X) \
-    X(exp, exp(20 * x - 10)) \
-    X(exp2, exp2(20 * x - 10)) \
-    X(exp_m1, expm1(4 * x - 1)) \
-    X(ln, log(100 * x)) \
-    X(ln_1p, log1p(4 * x)) \
-    X(log2, log2(100 * x)) \
-    X(log10, log10(100 * x)) \
-    X(powf, pow(10 * x, x + 1)) \
-    X(rsqrt, rsqrt(x)) \
-    X(cbrt, cbrt(100 * x)) \
-    X(hypot, hypot(x, 1 - x)) \
-    X(sin, sin(20 * x)) \
-    X(tan, tan(3 * x / 2)) \
-    X(sincospi, turn(10 * x)) \
-    X(asin, asin(x)) \
-    X(acos, acos(x)) \
-    X(atan, atan(4 * x)) \
-    X(atan2, atan2(x, 1 - 2 * x)) \
-    X(sinh, sinh(4 * x)) \
-    X(cosh, cosh(4 * x)) \
-    X(tanh, tanh(3 * x)) \
-    X(asinh, asinh(4 * x)) \
-    X(acosh, acosh(4 * x + 1)) \
-    X(atanh, atanh(x)) \
-    X(erf, erf(3 * x)) \
-    X(erfc, erfc(6 * x - 2)) \
-    X(lgamma, lgamma(10 * x)) \
-    X(rounding, floor(100 * x) + round(70 * x) + ceil(30 * x)) \
-    X(sin_times_cos, sin(20 * x) * cos(7 * x)) \
-    X(powf_plus_tanh, pow(10 * x, x + 1) + tanh(3 * x)) \
-    X(black_scholes, call_price(5 + 25 * x, 1 + 20 * x, 1 + 9 * x)) \
-    X(box_muller, sqrt(-2 * log(x)) * cos(T(6.25) * x))
+#define PROGRAM(name, ...) measure<float>(#name, name, __VA_ARGS__)
+#define TERM_IN(T, name) measure<T>(#name, sum_of_##name, 1 << 22, 64, 1 << 14, 256);
+#define TERM(name, term) TERM_IN(float, name) TERM_IN(double, name)
 
-#define KERNEL(name, term) \
-    template <class T> __global__ void sum_of_##name(const T* start, size_t len, T* sums, unsigned rounds) { \
-        size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x; \
-        if (i >= len) return; \
-        T x = start[i], sum = 0; \
-        for (unsigned k = 0; k < rounds; k++, x += T(1) / 128) sum += term; \
-        sums[i] = sum; \
-    }
-PORTS(KERNEL)
-
-#define MEASURE(name, term) measure<float>(#name, sum_of_##name), measure<double>(#name, sum_of_##name);
-int main() { PORTS(MEASURE) }
+int main() {
+    constexpr size_t LEN = 1 << 26;
+    PROGRAM(saxpy, LEN, 0, 1 << 14, 256);
+    PROGRAM(matmul, 1 << 23, 2048, {128, 128}, {16, 16});
+    PROGRAM(tiled_matmul, 1 << 23, 2048, {128, 128}, {16, 16});
+    PROGRAM(tiled_transpose, LEN, 8192, {256, 256}, {32, 8});
+    PROGRAM(tiled_n_body, 1 << 19, 1 << 17, 512, 256);
+    PROGRAM(gather, 1 << 24, 16, 1 << 12, 256);
+    PROGRAM(mandelbrot, 1 << 24, 4096, {256, 256}, {16, 16});
+    PROGRAM(tree_sum, LEN, 0, LEN / 256, 256);
+    PROGRAM(block_scan, LEN, 0, LEN / 256, 256);
+    PROGRAM(bitonic_sort, 1 << 24, 0, 1 << 16, 256);
+    PROGRAM(histogram, LEN, 0, 1 << 11, 256);
+    PROGRAM(tiled_filter, LEN, 0, LEN / 256, 256);
+    PROGRAM(blur, LEN, 8192, {256, 1024}, {32, 8});
+    PROGRAM(heat_3d, 384 * 384 * 384, 384, {12, 48}, {32, 8});
+    PROGRAM(softmax, LEN, 1024, 1 << 13, 256);
+    PROGRAM(darts, 1 << 22, 256, 1 << 14, 256);
+    TERMS(TERM)
+}

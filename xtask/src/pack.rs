@@ -10,25 +10,34 @@ use cargo_metadata::Message;
 use crate::output_of;
 
 const PACK: &str = "gpu-pack";
-const SCRIPTS: [&str; 5] =
-    ["benches/run", "benches/peers.cu", "benches/ports/ports.cu", "benches/torch_heat.py", "benches/compare.py"];
+const SCRIPTS: [&str; 7] = [
+    "benches/run",
+    "benches/peers.cu",
+    "benches/ports/ports.cu",
+    "benches/ports/programs.cuh",
+    "benches/ports/terms.cuh",
+    "benches/torch_heat.py",
+    "benches/compare.py",
+];
 
 pub fn pack() -> Result<()> {
     if Path::new(PACK).exists() {
         fs::remove_dir_all(PACK)?;
     }
     fs::create_dir_all(PACK)?;
-    let tests = "test --no-run -p gridstride -p gridstride-cli -p custom --features custom/ptx \
-                 --test library --test gpu --test program --test released --test custom --test faults";
+    let tests = "test --no-run -p gridstride -p gridstride-cli -p custom --features custom/ptx,gridstride/half,gridstride/ndarray \
+                 --test library --test features --test gpu --test program --test released --test custom --test faults --test shortcuts";
     let has_mpi = Command::new("mpicc").arg("--version").output().is_ok();
     let with_mpi = if has_mpi { " --features mpi --bench halo" } else { "" };
     let tested = [
         ("library", "test-library"),
+        ("features", "test-features"),
         ("gpu", "test-gpu"),
         ("program", "test-program"),
         ("released", "test-released-program"),
         ("custom", "test-custom"),
         ("faults", "test-faults"),
+        ("shortcuts", "test-shortcuts"),
         ("gridstride", "tested-program"),
         ("halo", "halo"),
     ];

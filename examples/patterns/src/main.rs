@@ -1,4 +1,6 @@
-//! Checks the safe patterns against the built-in operations, and a launch against cust's, and times both.
+//! Checks the safe patterns against the built-in operations and plain kernels, and a launch against cust's, and times them.
+
+mod pairs;
 
 use gridstride::cust::{self, module::Module};
 use gridstride::{Boundary, Device, Launch, Ptx, Result, Solver, Stencil};
@@ -46,6 +48,7 @@ fn main() -> Result<()> {
     assert_eq!(own.1, built_in.1);
     report("`#[stencil]` heat, a step", own.0, "built in", built_in.0);
 
+    [pairs::wave, pairs::sparse, pairs::advance].iter().try_for_each(|pair| pair(device))?;
     if device.is_gpu() { launches(device) } else { Ok(()) }
 }
 

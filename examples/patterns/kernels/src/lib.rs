@@ -1,7 +1,10 @@
 //! axpy, dot and heat, as a user would write them.
 
 #![no_std]
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
+
+#[allow(unsafe_code)]
+pub mod pairs;
 
 use gridstride_std::stencil::Cross;
 use gridstride_std::{GpuFloat, kernel, map, reduce, stencil};
