@@ -4,6 +4,7 @@
 
 mod address_space;
 mod declared;
+mod fragments;
 mod generic;
 mod kernel;
 mod options;
@@ -18,6 +19,8 @@ use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{Span, TokenStream as Tokens};
 use quote::quote;
 use syn::parse::Parse;
+
+use crate::fragments::kept_together;
 
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
@@ -51,12 +54,16 @@ pub fn address_space(options: TokenStream, item: TokenStream) -> TokenStream {
 
 #[proc_macro]
 pub fn compact_args(input: TokenStream) -> TokenStream {
-    printing::expand(input.into()).into()
+    printing::expand(kept_together(input)).into()
 }
 
 fn declare(options: TokenStream, item: TokenStream, expander: generic::Expander) -> TokenStream {
-    let expanded = syn::parse(item).and_then(|function: syn::ItemFn| {
-        generic::expand(options::Options::for_generics(options.into(), &function.sig.generics)?, function, expander)
+    let expanded = syn::parse2(kept_together(item)).and_then(|function: syn::ItemFn| {
+        generic::expand(
+            options::Options::for_generics(kept_together(options), &function.sig.generics)?,
+            function,
+            expander,
+        )
     });
     expanded.unwrap_or_else(syn::Error::into_compile_error).into()
 }
@@ -66,7 +73,7 @@ fn expand<Options: Parse, Item: Parse>(
     item: TokenStream,
     expander: fn(Options, Item) -> syn::Result<Tokens>,
 ) -> TokenStream {
-    let expanded = syn::parse(options).and_then(|options| expander(options, syn::parse(item)?));
+    let expanded = syn::parse(options).and_then(|options| expander(options, syn::parse2(kept_together(item))?));
     expanded.unwrap_or_else(syn::Error::into_compile_error).into()
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use proc_macro2::{TokenStream as Tokens, TokenTree};
 use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::{Expr, Ident, LitStr, Result, Token};
 
@@ -27,20 +28,26 @@ fn wrapped(std: Option<&TokenTree>, input: ParseStream) -> Result<Tokens> {
     if fields.iter().any(|field| field.contains('$') || field.contains(".*")) {
         return Err(input.error("a width or a precision must stay a `usize`"));
     }
-    let mut captured: BTreeSet<&str> = fields.iter().filter_map(|field| field.split(':').next()).collect();
+    let names = fields.iter().map(|field| field.split(':').next().unwrap_or_default().trim());
+    let given = Arguments::parse_terminated(input)?;
+    let numbered = names.clone().filter_map(|name| name.parse::<usize>().ok()).max().map_or(0, |last| last + 1);
+    if numbered.max(names.clone().filter(|name| name.is_empty()).count()) > given.len() {
+        return Err(input.error("a captured variable must not stand in for a missing argument"));
+    }
+    let mut captured: BTreeSet<&str> = names.collect();
     let wrap = |value: Tokens| quote!(#std::__private::Compact(&(#value)));
     let mut arguments = Vec::new();
-    for argument in Arguments::parse_terminated(input)? {
+    for argument in given {
         arguments.push(match &argument {
             Expr::Assign(named) if let Some(name) = name_of(&named.left) => {
-                captured.remove(&*name.to_string());
+                captured.remove(&*name.unraw().to_string());
                 let value = wrap(named.right.to_token_stream());
                 quote!(#name = #value)
             }
             value => wrap(quote!(#value)),
         });
     }
-    for name in captured.into_iter().filter(|name| syn::parse_str::<Ident>(name).is_ok() && !name.contains([' ', '#']))
+    for name in captured.into_iter().filter(|name| syn::parse_str::<Ident>(name).is_ok() && !name.contains(['#', '/']))
     {
         // The text's span finds the variable as `format_args!` would.
         let name = Ident::new(name, format.span());

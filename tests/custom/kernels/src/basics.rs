@@ -149,3 +149,19 @@ pub fn digits(x: &u32, count: &mut u32) {
         gridstride_std::println!("a kernel prints {x}");
     }
 }
+
+macro_rules! with_fragments {
+    ($sum:expr, $negative:expr, $low:literal, $slice:ty) => {
+        #[map]
+        pub fn from_fragments(x: $slice, found: &mut [i32; 4]) {
+            *found = [$sum * 10, $negative.abs(), helper_from_fragments(x[0]), matches!(x[0], $low..=0).into()];
+        }
+
+        #[gridstride_std::traced]
+        fn helper_from_fragments(x: i32) -> i32 {
+            x - $sum
+        }
+    };
+}
+
+with_fragments!(1 + 5, -3i32, -9, &[i32]);

@@ -8,7 +8,7 @@ use gridstride_std::map;
 macro_rules! every_format {
     ($arguments:ident!($($first:tt)*), $x:ident, $single:ident) => {
         $arguments!(
-            $($first)* "{0} {0:?} {0:e} {0:.0} {0:.3} {0:.1?} {0:.2E} {0:.25e} {0:*^12.1} {0:08.2} {1} {1:?} {1:e} {1:.9}",
+            $($first)* "{0} {0:?} {0:e} {0:.0} {0:.3} {0:.1?} {0:.2E} {0:.25e} {0:*^12.1} {0:+08.2} {1} {1:<6?} {1:e} {1:.9}",
             $x, $single
         )
     };

@@ -159,3 +159,13 @@ fn the_heap_and_formatting() -> Result<()> {
         Ok(())
     })
 }
+
+#[test]
+fn a_macros_fragment_stays_one_operand() -> Result<()> {
+    on_both(|device| {
+        let mut found = device.zeros(1)?;
+        device.load(PTX, from_fragments())?.run((&device.upload(&[-2])?, &mut found))?;
+        assert_eq!(device.download(&found)?, [[60, 3, -8, 1]]);
+        Ok(())
+    })
+}

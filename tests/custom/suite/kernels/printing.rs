@@ -35,7 +35,16 @@ fn every_form_of_argument_is_kept() {
     assert_same!("{x} {y} {0} {}", &x, x = 2, y = text.len());
     assert_same!("{x:width$} {:.*}", 2, x);
     assert_same!(concat!("{} ", "{}"), x, r#type);
-    assert_same!("{type} {x }");
+    assert_same!("{type} {x } {text\t}");
+    assert_same!("{x}", r#x = 2);
+    macro_rules! with_fragment {
+        ($e:expr) => {
+            assert_same!("{} {}", $e * 2.0, $e.abs());
+            assert_same!("{:1$}", $e * 2.0, width);
+        };
+    }
+    with_fragment!(x - 5.0);
+    with_fragment!(-x);
 }
 
 #[test]

@@ -73,7 +73,7 @@ fn line_information_names_the_line_and_changes_nothing_else() {
     let plain = kernels.build(
         "let tile = gridstride_std::shared![f32; 4]; tile.write(1, *x.cast::<f32>() % 3.0);\n\
          core::sync::atomic::AtomicU32::from_ptr(x).swap(1, core::sync::atomic::Ordering::Acquire);\n\
-         *x.add(1) = 12345;",
+         *x.add(1) = 12345; let all = core::slice::from_raw_parts_mut(x, *x as usize); all[9] = all[all[3] as usize];",
     );
     let lined = fs::read_to_string(kernels.builder().generate_line_info(true).build().unwrap()).unwrap();
     let file = lined.lines().find_map(|line| {

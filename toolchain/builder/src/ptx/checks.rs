@@ -15,6 +15,10 @@ const HARMLESS: [&str; 36] = [
     "sqrt", "sub", "subc", "testp", "xor",
 ];
 
+/// Where the checks all come first, the trap can follow them at once. That ends ptxas's block, which costs a 7-point
+/// stencil a tenth of its speed. But a load under a flag holds its register for longer, which costs a 25-point one more.
+const MOST_NEEDLESS_FLAGS: usize = 12;
+
 /// What a line, or the lines of a check, mean to a stretch.
 enum Step<'a> {
     /// It fails under this predicate.
@@ -39,11 +43,11 @@ pub(super) fn defer(item: &mut Item) {
 fn write_stretch(steps: &[Step<'_>], lines: &mut Vec<Line>) {
     let is_check = |step: &Step<'_>| matches!(step, Step::Check(_));
     let (first, last) = (steps.iter().position(is_check), steps.iter().rposition(is_check));
-    // With no access among the checks there is nothing to gain, and a load under a flag takes its register for longer.
-    let are_adjacent =
-        |first: usize, last: usize| !steps[first..last].iter().any(|step| matches!(step, Step::Access(_)));
-    let trap_at =
-        first.zip(last).map(|(first, last)| if are_adjacent(first, last) { last + 1 } else { steps.len() - 1 });
+    let accesses = |steps: &[Step<'_>]| steps.iter().filter(|step| matches!(step, Step::Access(_))).count();
+    let trap_at = first.zip(last).map(|(first, last)| {
+        let is_early = accesses(&steps[first..last]) == 0 && accesses(&steps[last..]) > MOST_NEEDLESS_FLAGS;
+        if is_early { last + 1 } else { steps.len() - 1 }
+    });
     let mut is_pending = false;
     for (position, step) in steps.iter().enumerate() {
         if Some(position) == trap_at {

@@ -46,7 +46,7 @@ impl Line {
 
     /// The instruction and its operands.
     pub fn instruction(&self) -> (&str, Vec<&str>) {
-        let text = self.text.trim().trim_end_matches(';');
+        let text = self.text.split(';').next().unwrap_or_default().trim();
         let (name, operands) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
         (name, operands.split(',').map(str::trim).collect())
     }
@@ -60,7 +60,7 @@ impl Line {
 
     /// Whether it only tells which source line the next instructions are from.
     pub fn is_location(&self) -> bool {
-        self.text.trim_start().starts_with(".loc\t") || self.text.trim_start().starts_with(".loc ")
+        ["\t.loc\t", "$L__tmp", "$L__func_"].iter().any(|start| self.text.starts_with(start))
     }
 }
 

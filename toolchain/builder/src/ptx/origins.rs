@@ -61,7 +61,7 @@ struct Tracer<'a> {
 impl<'a> Tracer<'a> {
     fn learns_from(&mut self, line: &'a Line) -> bool {
         let ((results, found), mut has_grown) = (self.effect(line), false);
-        for register in words(results).filter(|word| word.starts_with('%')) {
+        for register in words(results).filter(|word| is_llvms_register(word) || word.starts_with("%SP")) {
             let known = self.origins.entry(register).or_default();
             has_grown |= found & !*known != 0;
             *known |= found;
@@ -84,6 +84,13 @@ impl<'a> Tracer<'a> {
         let is_whole = name.ends_with("64") && !operands.contains('{');
         let found = match (name.split('.').next().unwrap_or_default(), &each[..]) {
             _ if results.starts_with('[') => return ("", 0),
+            // Assembly may have registers and arrays under any name.
+            _ if line.is_inline
+                && words(sources)
+                    .any(|word| !is_llvms_register(word) && !word.starts_with(|c: char| c.is_ascii_digit())) =>
+            {
+                OTHER
+            }
             ("cvta", _) if name.starts_with("cvta.shared.") => SHARED,
             ("cvta", _) if name.contains("global") => GLOBAL,
             ("cvta" | "call", _) => OTHER,
@@ -107,6 +114,10 @@ impl<'a> Tracer<'a> {
         };
         (results, found)
     }
+}
+
+fn is_llvms_register(word: &str) -> bool {
+    ["%r", "%rd", "%rs", "%p"].contains(&word.trim_end_matches(|c: char| c.is_ascii_digit()))
 }
 
 /// Where one term is certainly an address, the other is an offset.

@@ -142,6 +142,12 @@ fn a_shared_pointer_is_followed_in_32_bits() {
 }
 
 #[test]
+fn a_comment_hides_no_operand() {
+    let body = inline("cvta.shared.u64 %rd1, %rd0;\n\tmov.u64 %rd2, %rd1; // a copy") + "\tst.b32 [%rd2], 0;";
+    assert!(finish(&kernel(&body), "", &[]).unwrap().contains("mov.s32 %twin_rd2, %twin_rd1;"));
+}
+
+#[test]
 fn a_pointer_of_doubtful_origin_stays_generic() {
     let doubtful = [
         "ld.param.b64 %rd2, [k_param_0]; selp.b64 %rd3, %rd1, %rd2, %p1",
@@ -149,6 +155,8 @@ fn a_pointer_of_doubtful_origin_stays_generic() {
         "ld.shared.b64 %rd3, [%r1]",
         "ld.shared.v2.b32 {%r1, %r2}, [%r3]; mov.b64 %rd3, {%r1, %r2}",
         "and.b64 %rd3, %rd1, -16",
+        "asm add.u64 t, %rd1, 15; asm and.b64 %rd2, t, -16; ld.param.b64 %rd4, [k_param_0]; add.s64 %rd3, %rd2, %rd4",
+        "asm cvta.shared.u64 %rd3, mine",
         "ld.shared.b64 %rd2, [%r1]; sub.s64 %rd4, %rd1, %rd2; ld.param.b64 %rd5, [k_param_0]; add.s64 %rd3, %rd5, %rd4",
         "cvta.global.u64 %rd2, a; neg.s64 %rd4, %rd2; add.s64 %rd5, %rd2, %rd4; ld.shared.b64 %rd6, [%r1]; add.s64 %rd3, %rd6, %rd5",
         "ld.param.b64 %rd2, [k_param_0]; sub.s64 %rd4, %rd2, %rd1; add.s64 %rd3, %rd1, %rd4",
@@ -181,9 +189,10 @@ fn nothing_is_accessed_after_a_failed_check() {
              @%failed trap; barrier.sync 0; {load}; {end}"
         )
     );
+    let many = [load; 13].join("; ");
     assert_eq!(
-        plainly(&format!("@%p1 bra $L0; @!%p2 bra $L0; {load}; {end}")),
-        format!("or.pred %failed, %p1, %p1; or.pred %failed, !%p2, %failed; @%failed trap; {load}; {end}")
+        plainly(&format!("@%p1 bra $L0; @!%p2 bra $L0; {many}; {end}")),
+        format!("or.pred %failed, %p1, %p1; or.pred %failed, !%p2, %failed; @%failed trap; {many}; {end}")
     );
     // Other code comes to this label too.
     let joined = format!("@%p1 bra $L1; bra.uni $L0; $L1:; {load}; @%p2 bra $L1; {end}");

@@ -1,7 +1,7 @@
 //! Writes a float as `core` does, slowly and in little code: it works out every decimal digit, and then rounds.
 
 use alloc::vec::Vec;
-use core::fmt::{self, Formatter};
+use core::fmt::{self, Alignment, Formatter, Write};
 
 use super::Text;
 
@@ -80,13 +80,16 @@ impl Decimal {
 
     #[inline(never)]
     pub fn write(&self, style: Style, f: &mut Formatter<'_>) -> fmt::Result {
+        if self.value.is_nan() {
+            return write_nan(f);
+        }
         let mut text = Text(Default::default());
         if self.value.is_finite() {
             self.write_finite(style, f.precision(), &mut text);
         } else {
-            text.push(if self.value.is_nan() { "NaN" } else { "inf" });
+            text.push("inf");
         }
-        f.pad_integral(self.value.is_sign_positive() || self.value.is_nan(), "", &text.0)
+        f.pad_integral(self.value.is_sign_positive(), "", &text.0)
     }
 
     fn write_finite(&self, style: Style, precision: Option<usize>, text: &mut Text) {
@@ -116,6 +119,18 @@ impl Decimal {
             write_digits(&digits, 3, 0, text);
         }
     }
+}
+
+/// It is padded like a number, but never has a sign.
+fn write_nan(f: &mut Formatter<'_>) -> fmt::Result {
+    let spare = f.width().unwrap_or(0).saturating_sub(3);
+    let (fill, before) = match f.align() {
+        _ if f.sign_aware_zero_pad() => ('0', spare),
+        Some(Alignment::Left) => (f.fill(), 0),
+        Some(Alignment::Center) => (f.fill(), spare / 2),
+        _ => (f.fill(), spare),
+    };
+    (0..=spare).try_for_each(|place| if place == before { f.write_str("NaN") } else { f.write_char(fill) })
 }
 
 #[inline(never)]

@@ -36,13 +36,6 @@ impl<const W: usize> Columns<W> {
         Self { first, inside, whole: rows_are_aligned & first.is_multiple_of(W) & (inside == W as u32) }
     }
 
-    /// Has `move_rows` compiled for whole packets and for others. With a branch for each row, LLVM would put each
-    /// row's arithmetic between the branches, where nothing can overlap it.
-    #[inline(always)]
-    pub fn branch_once(self, mut move_rows: impl FnMut(Self)) {
-        if self.whole { move_rows(Self { whole: true, ..self }) } else { move_rows(Self { whole: false, ..self }) }
-    }
-
     /// # Safety
     /// `field[at]` must be the first of these columns in a row of `cols` cells.
     #[inline(always)]

@@ -18,6 +18,7 @@ use super::memory::{Columns, opaque_pointer};
 use super::pass::{Edge, Ends, Pass, wrap};
 use super::patch::Patch;
 use super::tiling::Tile;
+use crate::algorithms::tuning::Fused;
 use crate::arch::{opaque, prefetch_if};
 use crate::warp::WARP_SIZE;
 use crate::{Pod, block, unroll};
@@ -162,20 +163,21 @@ impl<'a, T: Pod, const W: usize, const R: usize, const DEPTH: usize> Stream<'a, 
     pub unsafe fn write(&mut self, turn: i32, is_plain: bool, patch: &Patch<T, W, R>) {
         let Footprint { row_offsets, own_rows, .. } = self.footprint;
         let is_own_slice = (Self::FIRST_WRITING_TURN..self.turns.end).contains(&turn);
-        self.footprint.columns(is_plain).branch_once(
+        let (columns, target) = (self.footprint.columns(is_plain), self.target);
+        let store_rows = core::convert::identity(
             #[inline(always)]
-            |columns| {
+            |columns: Columns<W>| {
                 // SAFETY: the tile's own slices are in the field, and no other thread owns these cells.
                 unroll!(R, |i| unsafe {
-                    columns.store_if(
-                        is_own_slice & (own_rows >> i & 1 == 1),
-                        self.target,
-                        row_offsets[i],
-                        patch.cells[i],
-                    );
+                    columns.store_if(is_own_slice & (own_rows >> i & 1 == 1), target, row_offsets[i], patch.cells[i]);
                 })
             },
         );
+        match const { Fused::branches_once(size_of::<T>()) } {
+            true if columns.whole => store_rows(Columns { whole: true, ..columns }),
+            true => store_rows(Columns { whole: false, ..columns }),
+            false => store_rows(columns),
+        }
         self.target = opaque_pointer(self.target.wrapping_add(self.pass.slice_len()));
     }
 }

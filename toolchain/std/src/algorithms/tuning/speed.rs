@@ -137,6 +137,12 @@ impl Fused {
         !(rank == 3 && is_insulated)
     }
 
+    /// Whether a sweep tests for whole packets once for all a thread's rows. With a branch for each row, LLVM puts each
+    /// row's arithmetic between its stores, which loses 2% in 3D with narrow cells, but gains 10% with wide ones.
+    pub const fn branches_once(bytes: usize) -> bool {
+        bytes <= 4
+    }
+
     /// The depth of the built-in weighted sum of 5 points. In f64 its weights take the registers of one level.
     pub const fn five_point_depth(bytes: usize) -> usize {
         Self::of(2, bytes, false).depth - if bytes == 8 { 1 } else { 0 }

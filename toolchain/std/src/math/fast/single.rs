@@ -89,7 +89,7 @@ pub fn cosh(x: f32) -> f32 {
 #[inline(always)]
 pub fn tanh(x: f32) -> f32 {
     let (small, large) = (odd_terms(TANH, x, x), fma(-2.0, reciprocal(exp2(x * (2.0 * LOG2_E)) + 1.0), 1.0));
-    if x.abs() < 0.8 { small } else { large }
+    if x.abs() < 0.8 { small.copysign(x) } else { large }
 }
 
 /// `ln(a + √square)`, where `square` is about `a²`, and may have overflowed.
