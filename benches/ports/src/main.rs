@@ -43,7 +43,7 @@ fn measure<T: Float>(device: &Device, (name, kernel): &Port<T>, originals: &str)
     let picks: Vec<u32> = (0..len).map(|i| ((i * i).wrapping_mul(7919) % 16_777_213 % len) as u32).collect();
     let (x, picks) = (device.upload(&x)?, device.upload(&picks)?);
     print!(" {microseconds:.0} |");
-    let speed = |ptx: &Ptx| {
+    let speed = |(build, ptx): (usize, &Ptx)| {
         let (kernel, mut y) = (device.load(*ptx, kernel())?, device.zeros(len)?);
         // SAFETY: the arrays and the launch are the original's.
         let call = |y: &mut _| unsafe { kernel.launch(launch, (&x, &picks, y, n)) };
@@ -51,11 +51,12 @@ fn measure<T: Float>(device: &Device, (name, kernel): &Port<T>, originals: &str)
         let weighted = device.download(&y)?.into_iter().enumerate().map(|(i, y)| y.into() * (i % 7 + 1) as f64);
         // A sum of sines may nearly cancel, so the error is judged against the sizes of its parts.
         let (found, scale) = weighted.fold((0.0, 0.0), |(sum, scale), y| (sum + y, scale + y.abs()));
-        let tolerance = if size_of::<T>() == 4 { 2e-5 } else { 1e-11 };
-        assert!(
-            (found - checksum).abs() <= tolerance * scale,
-            "{label}sums to {found}, and the original to {checksum}"
-        );
+        let mut allowed = scale * if size_of::<T>() == 4 { 2e-5 } else { 1e-11 };
+        // With no approximation and no branch on a rounded value, it must be closer. The weights' mean is 4.
+        if build == 0 && single::ALL.iter().any(|term| term.0 == *name) {
+            allowed = allowed.min(1e-6 * checksum.abs().max(4.0 * len as f64 * f64::from(n)));
+        }
+        assert!((found - checksum).abs() <= allowed, "{label}sums to {found}, and the original to {checksum}");
 
         let batch = |_| device.time(|| (0..CALLS).try_for_each(|_| call(&mut y)));
         let mut times = (0..BATCHES).map(batch).collect::<Result<Vec<_>>>()?;
@@ -64,7 +65,7 @@ fn measure<T: Float>(device: &Device, (name, kernel): &Port<T>, originals: &str)
         print!(" {speed:.2}× |");
         Ok(speed)
     };
-    BUILDS.iter().map(speed).collect()
+    BUILDS.iter().enumerate().map(speed).collect()
 }
 
 /// Prints a row for each name, and one of geometric means. `speeds` prints and gives a row's figures for each type.
