@@ -14,7 +14,7 @@
 //! | To | See |
 //! |---|---|
 //! | move data, reduce it and multiply matrices | [`Device`], [`Buffer`] |
-//! | step a field in time | [`Solver`], [`Stencil`] |
+//! | step a field in time | [`Solver`], [`Stencil`], [`Sides`], [`Field`] |
 //! | run a kernel of your own | [`include_ptx!`], [`Device::load`], [`Launcher`] |
 //! | launch the textbook kernels | [`kernels`] |
 //! | test against the CPU | [`mod@reference`], [`Device::cpu_checked`], [`Device::compare_with_cpu`], the feature `testing` |
@@ -62,8 +62,8 @@ pub use crate::memory::{Buffer, Pinned, View, ViewMut};
 pub use crate::ops::{SumMethod, kernels};
 #[cfg(feature = "mpi")]
 pub use crate::solver::mpi;
-pub use crate::solver::{Solver, Stencil};
-pub use crate::types::{AnyFloat, Boundary, Error, ErrorKind, Float, Number, Result};
+pub use crate::solver::{Convergence, Solver, Stencil};
+pub use crate::types::{AnyFloat, Boundary, Error, ErrorKind, Field, Float, Number, Result, Side, Sides};
 
 /// The README's code is compiled and run with the other documentation tests.
 #[cfg(doctest)]

@@ -1,7 +1,13 @@
-//! What one rank can show of the MPI interface. The program's tests run several.
+//! The library's MPI interface. The program's tests have more jobs.
 
+use std::ops::Range;
+use std::process::Command;
+
+use gridstride::mpi::rsmpi::traits::Communicator;
 use gridstride::mpi::{SlabSolver, agree, open_device, rsmpi};
-use gridstride::{Boundary, Error, ErrorKind, Stencil};
+use gridstride::{Boundary, Device, Error, ErrorKind, Field, Ptx, Result, Side, Sides, Solver, Stencil, reference};
+use gridstride_std::stencil;
+use gridstride_std::stencil::{Axes, Cross};
 
 #[test]
 fn an_error_that_ranks_share_keeps_its_kind() {
@@ -15,4 +21,78 @@ fn an_error_that_ranks_share_keeps_its_kind() {
     ];
     assert!(errors.iter().all(|error| matches!(error, Error::Rank { rank: 0, .. })));
     assert_eq!(errors.map(|error| error.kind()), [ErrorKind::OutOfMemory, ErrorKind::InvalidInput, ErrorKind::Other]);
+}
+
+#[stencil(fallback = false)]
+fn driven(
+    u: Axes<f64, 2, 2>,
+    #[previous] before: f64,
+    k: &Cross<f64>,
+    #[position] at: [usize; 2],
+    #[step] step: u64,
+) -> f64 {
+    0.3 * (u.at(0, -2) * k.south + u.at(0, 2) * k.north + u.at(1, 1)) - 0.1 * before + (at[0] as u64 * step % 7) as f64
+}
+
+/// It starts itself again as each rank.
+#[test]
+fn ranks_share_any_problem_and_get_the_same_bits() -> Result<()> {
+    if std::env::var_os("OMPI_COMM_WORLD_RANK").is_some() {
+        return compare_with_one_device(&rsmpi::initialize().unwrap().world());
+    }
+    // The other test's MPI job shows in this process's environment.
+    let mut job = Command::new("timeout");
+    job.env_clear().envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "LD_LIBRARY_PATH"));
+    job.args("100 mpirun --allow-run-as-root --oversubscribe --mca btl self,vader --mca pml ob1".split(' '));
+    job.args("--mca mpi_yield_when_idle 1 -n 3".split(' ')).arg(std::env::current_exe().unwrap());
+    let output = job.env("HOME", std::env::temp_dir()).arg("ranks_share_any_problem").output().unwrap();
+    let passed = String::from_utf8_lossy(&output.stdout).matches("1 passed").count();
+    assert!(output.status.success() && passed == 3, "{output:?}");
+    Ok(())
+}
+
+fn compare_with_one_device(world: &impl Communicator) -> Result<()> {
+    let (device, shape) = (Device::cpu(), [50, 37]);
+    let random = |seed, rows: Range<usize>| {
+        (rows.start * 37..rows.end * 37).map(|i| reference::random(seed, i)).collect::<Vec<f64>>()
+    };
+    let material = Field::new(&shape, random(1, 0..50))?;
+    let stencils = |dt| -> Result<_> {
+        let wave = Stencil::wave(8, &material, dt, &[1.0, 2.0])?;
+        Ok([wave, Stencil::custom(Ptx::CPU_ONLY, driven(), (&material,)).with_spacing(dt, &[1.0; 2])?])
+    };
+    let mixed = Sides { north: Side::FixedAt(2.0), west: Side::Flux(1.0), ..Sides::all(Side::Mirrored) };
+    let ring = Sides { north: Side::Periodic, south: Side::Periodic, ..mixed };
+    let probes = [[49, 3], [0, 0], [17, 36], [16, 5]];
+    for (first, second) in stencils(0.2)?.iter().zip(&stencils(0.3)?) {
+        for (sides, fused) in [(mixed, 1), (mixed, 3), (ring, 1), (ring, 3)] {
+            let (mut whole, mut samples) = (Solver::with_sides(&device, first, &shape, sides)?, device.zeros(8)?);
+            whole
+                .write_all(&random(2, 0..50))
+                .and_then(|()| whole.write_previous(&[0..50, 0..37], &random(3, 0..50)))?;
+            whole.set_step_number(5).and_then(|()| whole.step(10)).and_then(|()| whole.set_stencil(second))?;
+            whole.step_sampling(9, 4, &probes, &mut samples)?;
+
+            let mut split = SlabSolver::with_sides(world, &device, first, &shape, sides)?;
+            let own = [split.slab(), 0..37];
+            split.set_fused_steps(fused)?;
+            assert_eq!(split.fused_steps(), fused);
+            split
+                .write(&own, &random(2, split.slab()))
+                .and_then(|()| split.write_previous(&own, &random(3, split.slab())))?;
+            split.set_step_number(5).and_then(|()| split.step(10)).and_then(|()| split.set_stencil(second))?;
+            assert_eq!(split.step_sampling(9, 4, &probes)?, device.download(&samples)?);
+            assert_eq!(split.step_until(1e-9, 7)?, whole.step_until(1e-9, 7)?);
+            assert!(split.read(&own)? == whole.read(&own)? && split.read_previous(&own)? == whole.read_previous(&own)?);
+        }
+    }
+    let thin = SlabSolver::new(
+        world,
+        &device,
+        &Stencil::wave(8, &Field::uniform(1.0), 0.1, &[1.0; 2])?,
+        &[11, 9],
+        Boundary::Fixed,
+    );
+    assert!(thin.unwrap_err().to_string().contains("each needs 4 slices"));
+    Ok(())
 }

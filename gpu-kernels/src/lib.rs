@@ -9,6 +9,9 @@
 #![allow(clippy::duplicate_mod, reason = "that is how a kernel gets each element type")]
 
 #[cfg(not(target_os = "cuda"))]
+extern crate alloc;
+
+#[cfg(not(target_os = "cuda"))]
 pub mod catalogue;
 pub mod exact;
 pub mod filter;
@@ -48,6 +51,22 @@ pub mod for_f64 {
     pub mod tuned;
     #[path = "tuned/vector.rs"]
     pub mod vector;
+}
+
+/// The solver's kernels for `f32`.
+#[cfg(any(not(target_os = "cuda"), feature = "stencils_f32"))]
+#[path = "."]
+pub mod stencils_f32 {
+    type Real = f32;
+    pub mod stencils;
+}
+
+/// The solver's kernels for `f64`.
+#[cfg(any(not(target_os = "cuda"), feature = "stencils_f64"))]
+#[path = "."]
+pub mod stencils_f64 {
+    type Real = f64;
+    pub mod stencils;
 }
 
 /// The kernels for `f16`.

@@ -1,7 +1,7 @@
 //! The kernels that work on bytes, whatever their type.
 
 use cuda_std::__private::tuning::FILL;
-use cuda_std::{block, global, grid, kernel, shared, thread, unroll};
+use cuda_std::{Index, block, global, grid, kernel, map, shared, thread, unroll};
 
 const PACKET: usize = 16;
 const MOTIF_PACKETS: usize = Motif::MAX_BYTES / PACKET + 1;
@@ -74,4 +74,16 @@ pub unsafe fn repeat(motif: Motif, x: *mut u8, len: usize) {
             global::write(x, index, bytes.read(index % motif_len as usize));
         }
     }
+}
+
+/// Copies the elements at `indices` of `from` to a row each. An element has `bytes`.
+#[map]
+pub fn pick(Index([row, byte]): Index<2>, indices: &[u64], bytes: usize, from: &[u8], to: &mut u8) {
+    *to = from[indices[row] as usize * bytes + byte];
+}
+
+/// Moves a counter on.
+#[map]
+pub fn count_on(by: u64, counter: &mut u64) {
+    *counter = counter.wrapping_add(by);
 }

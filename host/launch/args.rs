@@ -6,12 +6,19 @@ use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64};
 use bytemuck::Pod;
 use gridstride_cpu::{Region, Role};
 use gridstride_std::atomic::{AtomicF32, AtomicF64};
-use gridstride_std::launch::{Output, Ptr, PtrMut, Shaped, Slice, Value};
+use gridstride_std::launch::{Output, Ptr, PtrMut, ReadOnly, Shaped, Slice, Table, Value};
 use smallvec::SmallVec;
 
 use crate::backend::{Access, Params};
 use crate::memory::{Buffer, View, ViewMut};
-use crate::types::{Error, Result, cells};
+use crate::types::{AnyField, Error, Field, Result, cells};
+
+/// An array that a stencil's rule reads, which its solver will put on the device.
+#[derive(Clone)]
+pub(crate) struct Input {
+    pub field: AnyField,
+    pub is_table: bool,
+}
 
 /// The arguments of one launch, and the memory that they borrow.
 #[derive(Default)]
@@ -20,6 +27,7 @@ pub struct Packed<'a> {
     pub(crate) accesses: SmallVec<[Access<'a>; 8]>,
     /// The position and length of each array that is passed without its length.
     pub(crate) lens: SmallVec<[(usize, usize); 8]>,
+    pub(crate) inputs: Vec<Input>,
     count: usize,
     /// What is wrong with the first array that does not have the shape given with it.
     misfit: Option<String>,
@@ -50,6 +58,7 @@ impl<'a> Packed<'a> {
                 .map(|Access { allocation, bytes, writes }| Access::<'b> { allocation, bytes, writes })
                 .collect(),
             lens: self.lens,
+            inputs: self.inputs,
             count: self.count,
             misfit: self.misfit,
         }
@@ -75,6 +84,14 @@ impl<'a> Packed<'a> {
     pub(crate) fn pointer<T: Pod>(&mut self, view: View<'a, T>, writes: bool) {
         self.array(view, writes);
         self.lens.push((self.count, view.len()));
+    }
+
+    /// A null pointer stands for an array that the kernel does not use.
+    pub(crate) fn optional_pointer<T: Pod>(&mut self, view: Option<View<'a, T>>, writes: bool) {
+        match view {
+            Some(view) => self.pointer(view, writes),
+            None => self.value(0usize),
+        }
     }
 
     fn slice<T: Pod>(&mut self, view: View<'a, T>, writes: bool) {
@@ -107,11 +124,13 @@ impl<'a> Packed<'a> {
 /// | `&[AtomicU32]` and the like | `&mut Buffer<u32>` or a [`ViewMut`] |
 /// | `&Shaped<T, N>` | `(&buffer, shape)`, where the shape is `[usize; N]` |
 /// | `&mut Output<T, N>` | `(&mut buffer, shape)` |
+/// | a stencil's `&T`, `&Cross<T>` and the like, or `&[T]` | `&`[`Field<T>`] |
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed for a kernel parameter of kind `{P}`",
     note = "`Value<T>` takes a `T`, `Slice<T>` and `Ptr<T>` take `&Buffer<T>`, and `PtrMut<T>` takes `&mut Buffer<T>`",
     note = "`Output<T>` and a `Slice` of atomics take `&mut Buffer<T>`",
-    note = "`Shaped<T, N>` takes `(&buffer, shape)` and `Output<T, N>` takes `(&mut buffer, shape)`, with N sizes in the shape"
+    note = "`Shaped<T, N>` takes `(&buffer, shape)` and `Output<T, N>` takes `(&mut buffer, shape)`, with N sizes in the shape",
+    note = "a stencil's `ReadOnly<T>` and `Table<T>` take `&Field<T>`"
 )]
 pub trait Arg<'a, P>: sealed::Sealed<P> {
     #[doc(hidden)]
@@ -140,6 +159,20 @@ impl<T: Copy + Send + Sync + 'static> Arg<'_, Value<T>> for T {
         packed.value(self);
     }
 }
+
+macro_rules! inputs {
+    ($($kind:ident $is_table:literal),*) => {$(
+        impl<T> sealed::Sealed<$kind<T>> for &Field<T> {}
+
+        impl<T> Arg<'_, $kind<T>> for &Field<T> {
+            fn pack(self, packed: &mut Packed<'_>) {
+                packed.inputs.push(Input { field: self.0.clone(), is_table: $is_table });
+            }
+        }
+    )*};
+}
+
+inputs!(ReadOnly false, Table true);
 
 /// Lets each form of an array to `read`, or to `write`, be passed for `$kind`, alone or with a `$shape`.
 macro_rules! arrays {

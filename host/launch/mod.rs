@@ -8,8 +8,8 @@ mod loader;
 mod patterns;
 mod ptx;
 
-pub(crate) use self::args::Packed;
 pub use self::args::{Arg, Args};
+pub(crate) use self::args::{Input, Packed};
 pub use self::launcher::{Launcher, Loadable};
 pub(crate) use self::loader::ReadyKernel;
 pub use self::ptx::Ptx;

@@ -9,4 +9,4 @@ mod transfer;
 
 pub use self::buffer::{Buffer, View, ViewMut};
 pub use self::pinned::Pinned;
-pub(crate) use self::transfer::{Rows, host_zeros};
+pub(crate) use self::transfer::Rows;

@@ -5,10 +5,9 @@ use std::borrow::Cow;
 use bytemuck::Pod;
 use ndarray::{Array, ArrayRef, Dimension, IntoDimension};
 
-use super::transfer::host_zeros;
 use super::{Buffer, View};
 use crate::device::Device;
-use crate::types::{Error, Result, require};
+use crate::types::{Error, Result, host_zeros, require};
 
 /// The elements in row-major order.
 pub(crate) fn row_major<T: Pod, D: Dimension>(array: &ArrayRef<T, D>) -> Result<Cow<'_, [T]>> {

@@ -6,7 +6,7 @@ use super::{Buffer, View, ViewMut};
 use crate::backend::{Allocation, Work};
 use crate::device::Device;
 use crate::driver::{Place, Transfer};
-use crate::types::{Error, Result, require};
+use crate::types::{Result, host_zeros, require};
 
 /// Rows of an array, evenly spaced. All are counts of elements.
 #[derive(Clone, Copy)]
@@ -51,15 +51,6 @@ impl Rows {
 
 fn host_place<T>(values: *const T, pitch: usize) -> Place {
     Place { address: values as usize, pitch: pitch * size_of::<T>(), on_host: true }
-}
-
-/// `vec![0; len]`, with an error where that would abort.
-pub(crate) fn host_zeros<T: Pod>(len: usize) -> Result<Vec<T>> {
-    let mut values = Vec::new();
-    let full = |_| Error::OutOfMemory { bytes: len as u128 * size_of::<T>() as u128, device: "the host".to_owned() };
-    values.try_reserve_exact(len).map_err(full)?;
-    values.resize(len, T::zeroed());
-    Ok(values)
 }
 
 impl Device {

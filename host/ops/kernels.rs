@@ -61,7 +61,7 @@ pub const fn matmul_tiled<T: Float>() -> MatmulKernel<T> {
 pub fn resources<T: Float>(device: &Device) -> Result<Vec<(&'static str, Resources)>> {
     let mut found = Vec::new();
     let vector = T::NUMBER_KERNELS.entries().chain(T::VECTOR_KERNELS.entries());
-    for entry in vector.chain(T::KERNELS.entries()).chain(UntypedKernels::ALL.entries()) {
+    for entry in vector.chain(T::KERNELS.entries()).chain(T::STENCILS.entries()).chain(UntypedKernels::ALL.entries()) {
         let kernel = ReadyKernel::new(device, PTX, &entry)?;
         let resources = kernel.resources(device, Launch::new(1, entry.shape.block.unwrap_or([256, 1, 1])))?;
         found.extend(resources.map(|resources| (kernel.loaded.entry.name, resources)));

@@ -2,10 +2,12 @@
 //!
 //! They share no code with the kernels.
 
+mod domain;
 mod stencil;
 
 use std::cmp::Ordering;
 
+pub use self::domain::{Cell, Domain};
 pub use self::stencil::{heat, weighted};
 use crate::types::{Float, Number, Result, require};
 

@@ -41,9 +41,10 @@ impl Layout {
         Ok(Self { shape: sizes, rank: shape.len(), slices, rows, cols, pitch: cols })
     }
 
-    pub fn padded<T>(shape: &[usize]) -> Result<Self> {
+    /// Rows are padded to a multiple of 16 bytes and of `least` cells, a power of two, where that is cheap.
+    pub fn padded<T>(shape: &[usize], least: usize) -> Result<Self> {
         let packed = Self::packed(shape)?;
-        let pitch = packed.cols.next_multiple_of(16 >> size_of::<T>().trailing_zeros().min(4));
+        let pitch = packed.cols.next_multiple_of(least.max(16 >> size_of::<T>().trailing_zeros().min(4)));
         let is_worth_it = packed.rank > 1 && (pitch - packed.cols) * FIELD.fewest_cells_per_padding <= packed.cols;
         Ok(if is_worth_it { Self { pitch, ..packed } } else { packed })
     }
@@ -54,6 +55,26 @@ impl Layout {
 
     pub fn whole(&self) -> Vec<Range<usize>> {
         self.shape().iter().map(|&len| 0..len).collect()
+    }
+
+    /// Which of the slices (0), rows (1) and columns (2) each of the shape's axes is.
+    pub fn axes(&self) -> &'static [usize] {
+        [&[2][..], &[0, 2], &[0, 1, 2]][self.rank - 1]
+    }
+
+    pub fn sizes(&self) -> [usize; 3] {
+        [self.slices, self.rows, self.cols]
+    }
+
+    pub fn strides(&self) -> [usize; 3] {
+        [self.slice_len(), self.pitch, 1]
+    }
+
+    /// Where a cell lies in the buffer.
+    pub fn index_of(&self, cell: &[usize]) -> Result<usize> {
+        let is_inside = cell.len() == self.rank && cell.iter().zip(self.shape()).all(|(index, len)| index < len);
+        require!(is_inside, "the cell {cell:?} is not in a field of shape {:?}", self.shape());
+        Ok(as_3d(cell, 0).into_iter().zip(self.strides()).map(|(index, stride)| index * stride).sum())
     }
 
     pub fn slice_len(&self) -> usize {

@@ -1,26 +1,42 @@
 //! A field that stays on the device while it is stepped.
 
+mod convergence;
+mod copies;
+mod floats;
+mod fusion;
+mod inputs;
 mod layout;
 #[cfg(feature = "mpi")]
 pub mod mpi;
 #[cfg(feature = "ndarray")]
 mod ndarray;
+mod pace;
+mod physics;
+mod probes;
+mod sides;
+mod stability;
 mod stencil;
 mod stepper;
+mod transfers;
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::OnceLock;
 
 use bytemuck::Pod;
 use gridstride_kernels::reducers::Stats;
+use gridstride_std::__private::general::MOST_RADIUS;
 
+pub use self::convergence::Convergence;
+use self::copies::{Arrays, Copies};
+use self::inputs::Placement;
 use self::layout::Layout;
+use self::pace::Pace;
 pub use self::stencil::Stencil;
-use self::stepper::Stepper;
+use self::stepper::{Prepared, Stepper};
 use crate::backend::Resources;
 use crate::device::Device;
-use crate::memory::{Buffer, View, ViewMut, host_zeros};
-use crate::types::{Boundary, Float, Result, require};
+use crate::memory::{View, ViewMut};
+use crate::types::{Boundary, ErrorKind, Float, Result, Sides, require};
 
 /// A field of one, two or three dimensions, and the stencil that steps it.
 ///
@@ -40,26 +56,47 @@ use crate::types::{Boundary, Float, Result, require};
 /// ```
 pub struct Solver<T> {
     stepper: Stepper<T>,
-    field: Buffer<T>,
-    spare: Buffer<T>,
-    fused_steps: usize,
+    copies: Copies<T>,
+    /// It is chosen when it is first needed, since on a GPU that compiles the fused kernel.
+    pace: OnceLock<Pace>,
 }
 
 impl<T: Pod> Solver<T> {
     /// A field of zeros. `shape` is outermost first: `[len]`, `[rows, cols]` or `[planes, rows, cols]`.
     ///
     /// # Errors
-    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the stencil has another number of
-    /// dimensions, and [`Error::OutOfMemory`](crate::Error::OutOfMemory).
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the stencil has another number of dimensions, or a
+    /// read-only field of another shape. Those that a built-in stencil lists, and
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     pub fn new(device: &Device, stencil: &Stencil<T>, shape: &[usize], boundary: Boundary) -> Result<Self> {
-        let stepper = Stepper::new(device, stencil, Layout::padded::<T>(shape)?, boundary)?;
-        let len = stepper.layout.stored_len();
-        Ok(Self {
-            field: device.zeros(len)?,
-            spare: device.zeros(len)?,
-            fused_steps: stepper.best_fused_steps(),
-            stepper,
-        })
+        Self::with_sides(device, stencil, shape, boundary.into())
+    }
+
+    /// As [`Solver::new`], with a condition for each side.
+    ///
+    /// # Errors
+    /// As for that. [`Error::InvalidInput`](crate::Error::InvalidInput) for half a periodic pair, for a flux that is not
+    /// finite or whose cells are not floats or arrays of them, and for a filter with unlike ends.
+    pub fn with_sides(device: &Device, stencil: &Stencil<T>, shape: &[usize], sides: Sides<T>) -> Result<Self> {
+        let whole = Layout::packed(shape)?;
+        stencil.check(&whole, &sides)?;
+        Self::placed(device, stencil, shape, sides, Placement { whole, first_slice: 0 })
+    }
+
+    fn placed(
+        device: &Device,
+        stencil: &Stencil<T>,
+        shape: &[usize],
+        sides: Sides<T>,
+        placement: Placement,
+    ) -> Result<Self> {
+        // A tile's packets are as long as the radius.
+        let layout = Layout::padded::<T>(shape, stencil.radius().clamp(1, MOST_RADIUS).next_power_of_two())?;
+        let copies =
+            Copies::new(device, layout.stored_len(), stencil.demand().is_some_and(|demand| demand.has_previous))?;
+        let mut solver =
+            Self { stepper: Stepper::new(device, stencil, layout, placement, sides)?, copies, pace: OnceLock::new() };
+        solver.impose_sides().map(|()| solver)
     }
 
     /// The field's shape.
@@ -67,169 +104,116 @@ impl<T: Pod> Solver<T> {
         self.stepper.layout.shape()
     }
 
-    /// The most steps that one pass over memory takes. It is chosen for the device and the shape.
+    /// Takes the steps from now on with other values for the same rule. Only read-only fields that are new are
+    /// uploaded. A graph keeps the values that it was recorded with.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) for another rule, and as for [`Solver::new`]. The solver is
+    /// then as it was.
+    pub fn set_stencil(&mut self, stencil: &Stencil<T>) -> Result<()> {
+        stencil.check(&self.stepper.placement.whole, &self.stepper.sides)?;
+        self.adopt(self.stepper.prepare(stencil)?)
+    }
+
+    fn adopt(&mut self, prepared: Prepared<T>) -> Result<()> {
+        let (radius, stepper) = (self.stepper.stencil.radius(), &mut self.stepper);
+        (stepper.stencil, stepper.axes, stepper.inputs) = prepared;
+        // A filter's radius is among its values.
+        if stepper.stencil.radius() > radius { self.impose_sides() } else { Ok(()) }
+    }
+
+    /// Sets the number that the rule's `#[step]` parameter has in the next step, as to resume a run. It starts at 0,
+    /// and every step moves it on, also in a graph's replay.
+    ///
+    /// # Errors
+    /// Only those of any operation.
+    pub fn set_step_number(&mut self, number: u64) -> Result<()> {
+        self.stepper.clock.as_mut().map_or(Ok(()), |clock| self.stepper.device.fill(number, clock))
+    }
+
+    /// The most steps that one pass over memory takes. It is chosen for the device, the rule and the shape, and may
+    /// change once the first passes have been timed.
     pub fn fused_steps(&self) -> usize {
-        self.fused_steps
+        self.pace.get_or_init(|| self.stepper.pace()).steps
     }
 
     /// Overrides that choice, from 1 up to what the stencil's kernel can take. It changes no result.
     pub fn set_fused_steps(&mut self, steps: usize) {
-        self.fused_steps = steps.clamp(1, self.stepper.max_fused_steps());
+        let steps = if steps > 1 { steps.min(self.stepper.max_fused_steps()) } else { 1 };
+        self.pace = Pace::forced(steps).into();
+        if steps == 1 {
+            self.copies.trim();
+        }
     }
 
     /// What the kernel for a pass of [`Solver::fused_steps`] takes of a GPU. `None` on the CPU device.
     ///
-    /// Local memory means that a rule of yours has run out of registers: lower `fused_steps` in its `#[stencil]`.
-    ///
     /// # Errors
     /// Those of [`Device::load`].
     pub fn resources(&self) -> Result<Option<Resources>> {
-        self.stepper.resources(self.fused_steps)
+        self.stepper.resources(self.fused_steps())
     }
 
-    /// Queues `steps` steps. In a recording, each replay of the graph takes them again.
+    /// Queues `steps` steps. In a recording, each replay of the graph takes them again. On a GPU, a solver may wait for
+    /// its first few passes, to time them.
     ///
     /// # Errors
     /// Those of [`Device::load`], and on the CPU device [`Error::Kernel`](crate::Error::Kernel) if a
-    /// rule of yours panics. The field is then as the last whole pass left it.
-    pub fn step(&mut self, mut steps: usize) -> Result<()> {
-        // A graph knows the field by its address, so while there is one the field must stay where it is.
-        let is_anchored = self.stepper.device.recorder().is_some() || Arc::strong_count(&self.field.allocation) > 1;
-        let (mut outcome, mut is_swapped) = (Ok(()), false);
-        while steps > 0 && !self.field.is_empty() && outcome.is_ok() {
-            let taken = steps.min(self.fused_steps);
-            outcome = self.pass(0..self.stepper.layout.slices, taken).inspect(|()| {
-                self.swap();
-                (steps, is_swapped) = (steps - taken, !is_swapped);
-            });
-        }
-        if is_anchored && is_swapped {
-            self.swap();
-            outcome = outcome.and(self.stepper.device.copy(&self.spare, &mut self.field));
-        }
-        outcome
+    /// rule of yours panics. The field is then as the last whole pass left it, but an earlier one may not be.
+    pub fn step(&mut self, steps: usize) -> Result<()> {
+        self.as_one_call(|solver| solver.take(steps))
     }
 
-    /// Writes some slices of the spare field.
+    /// Runs `work` that takes steps, and then leaves everything where a graph expects it.
+    fn as_one_call<R>(&mut self, work: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
+        let home = self.copies.home(&self.stepper.device)?;
+        let was_timing = self.pace.get().is_none_or(Pace::is_timing);
+        let outcome = work(self);
+        let returned = home.map_or(Ok(()), |home| self.copies.return_to(&self.stepper.device, home));
+        let tidied = returned.and(self.stepper.wind_clock());
+        // Only now, since the fields may have had to return to what was a spare.
+        if was_timing && self.pace.get().is_some_and(|pace| pace.steps == 1 && !pace.is_timing()) {
+            self.copies.trim();
+        }
+        outcome.and_then(|value| tidied.map(|()| value))
+    }
+
+    fn take(&mut self, mut steps: usize) -> Result<()> {
+        while steps > 0 && !self.copies.field.is_empty() {
+            let most = if steps == 1 { 1 } else { self.fused_steps() };
+            let trial = self.pace.get().and_then(|pace| pace.trial(steps));
+            let trial = trial.filter(|_| self.stepper.device.recorder().is_none());
+            let (taken, slices) = (trial.unwrap_or(steps.min(most)), 0..self.stepper.layout.slices);
+            match (self.copies.prepare(&self.stepper.device, taken), self.pace.get_mut()) {
+                // Single steps need less memory.
+                (Err(error), Some(pace)) if error.kind() == ErrorKind::OutOfMemory && !pace.is_forced => {
+                    *pace = Pace::new(1, &[]);
+                    continue;
+                }
+                (prepared, _) => prepared?,
+            }
+            if trial.is_some() {
+                self.stepper.resources(taken)?;
+                let time = self.stepper.device.clone().time(|| self.pass(slices, taken))?;
+                self.pace.get_mut().into_iter().for_each(|pace| pace.record(time));
+            } else {
+                self.pass(slices, taken)?;
+            }
+            self.complete(taken);
+            steps -= taken;
+        }
+        Ok(())
+    }
+
+    /// Writes some slices of what will be the field.
     fn pass(&mut self, slices: Range<usize>, steps: usize) -> Result<()> {
-        self.stepper.pass(View::from(&self.field), ViewMut::from(&mut self.spare), slices, steps)
+        self.stepper.pass(self.copies.arrays(steps), slices, steps)
     }
 
-    fn swap(&mut self) {
-        std::mem::swap(&mut self.field, &mut self.spare);
-    }
-
-    /// Sets the cells in `region`, a range for each dimension, to `values` in row-major order.
-    ///
-    /// # Errors
-    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the region is not within the field, or
-    /// has another number of cells.
-    pub fn write(&mut self, region: &[Range<usize>], values: &[T]) -> Result<()> {
-        let (device, runs) = (&self.stepper.device, self.stepper.layout.runs(region)?);
-        require!(
-            values.len() == runs.cells(),
-            "the region {region:?} has {} cells, and {} values were given",
-            runs.cells(),
-            values.len()
-        );
-        let copied = runs.iter().try_for_each(|(stored, rows, packed)| {
-            // SAFETY: the wait below keeps `values` borrowed.
-            unsafe { device.start_upload(&values[packed], rows, self.field.slice_mut(stored)?) }
-        });
-        device.queue.synchronize().and(copied)
-    }
-
-    /// The cells in `region`, a range for each dimension, in row-major order.
-    ///
-    /// # Errors
-    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the region is not within the field.
-    pub fn read(&self, region: &[Range<usize>]) -> Result<Vec<T>> {
-        let (device, runs) = (&self.stepper.device, self.stepper.layout.runs(region)?);
-        let mut values = host_zeros(runs.cells())?;
-        let start: *mut T = values.as_mut_ptr();
-        let copied = runs.iter().try_for_each(|(stored, rows, packed)| {
-            let part = std::ptr::slice_from_raw_parts_mut(start.wrapping_add(packed.start), packed.len());
-            // SAFETY: the part is inside `values`, which is not touched until the wait below.
-            unsafe { device.start_download(self.field.slice(stored)?, rows, part) }
-        });
-        device.queue.synchronize().and(copied).map(|()| values)
-    }
-
-    /// Sets the whole field.
-    ///
-    /// # Errors
-    /// As for [`Solver::write`].
-    pub fn write_all(&mut self, values: &[T]) -> Result<()> {
-        self.write(&self.stepper.layout.whole(), values)
-    }
-
-    /// Sets the whole field from a row-major array that is already on the device.
-    ///
-    /// # Errors
-    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if it has another number of cells.
-    pub fn copy_from<'a>(&mut self, values: impl Into<View<'a, T>>) -> Result<()> {
-        let (values, (_, rows)) = (values.into(), self.stepper.layout.rows_of(0..self.stepper.layout.slices));
-        self.stepper.device.copy_rows(values, rows.packed(), self.field.slice_mut(..rows.span())?, rows)
-    }
-
-    /// The whole field.
-    ///
-    /// # Errors
-    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory) if the host has no room.
-    pub fn read_all(&self) -> Result<Vec<T>> {
-        self.read(&self.stepper.layout.whole())
-    }
-
-    /// The field as a row-major array on the device, for any operation to read.
-    ///
-    /// # Errors
-    /// Only those of any operation. Rows that are padded for speed are first copied together.
-    pub fn view(&mut self) -> Result<View<'_, T>> {
-        self.view_of(0..self.stepper.layout.slices)
-    }
-
-    /// Gives `change` the field as a row-major array on the device, for any operation or kernel to write.
-    ///
-    /// ```
-    /// # use gridstride::{Boundary, Device, Solver, Stencil};
-    /// # let device = Device::auto()?;
-    /// let mut rod = Solver::new(&device, &Stencil::heat(1, 0.25)?, &[3], Boundary::Insulated)?;
-    /// let source = device.upload(&[0.0, 8.0, 0.0])?;
-    /// rod.with_view_mut(|field| device.axpy(0.5, &source, field))?;
-    /// rod.step(1)?;
-    /// assert_eq!(rod.read_all()?, [1.0, 2.0, 1.0]);
-    /// # Ok::<(), gridstride::Error>(())
-    /// ```
-    ///
-    /// Rows that are padded for speed are copied together before, and back after.
-    ///
-    /// # Errors
-    /// Those of `change`, and what it has written by then is kept.
-    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if it makes a graph that keeps the view: record this whole call.
-    pub fn with_view_mut<R>(&mut self, change: impl FnOnce(ViewMut<'_, T>) -> Result<R>) -> Result<R> {
-        let (_, rows) = self.stepper.layout.rows_of(0..self.stepper.layout.slices);
-        let len = self.view()?.len();
-        let is_padded = rows.span() != len;
-        let lent = if is_padded { &mut self.spare } else { &mut self.field };
-        let holders = Arc::strong_count(&lent.allocation);
-        let outcome = change(lent.slice_mut(..len)?);
-        let is_kept = Arc::strong_count(&lent.allocation) > holders && self.stepper.device.recorder().is_none();
-        if is_padded {
-            let (packed, padded) = (self.spare.slice(..len)?, self.field.slice_mut(..rows.span())?);
-            self.stepper.device.copy_rows(packed, rows.packed(), padded, rows)?;
-        }
-        require!(!is_kept, "a graph cannot keep a solver's view: record the whole call to `with_view_mut`");
-        outcome
-    }
-
-    fn view_of(&mut self, slices: Range<usize>) -> Result<View<'_, T>> {
-        let (start, rows) = self.stepper.layout.rows_of(slices);
-        let stored = self.field.slice(start..start + rows.span())?;
-        if rows.span() == rows.count * rows.len {
-            return Ok(stored);
-        }
-        self.stepper.device.copy_rows(stored, rows, self.spare.slice_mut(..rows.count * rows.len)?, rows.packed())?;
-        self.spare.slice(..rows.count * rows.len)
+    /// Moves on, once passes of `steps` have written all that is wanted.
+    fn complete(&mut self, steps: usize) {
+        self.copies.swap(steps);
+        self.stepper.steps_since += steps as u64;
     }
 }
 
@@ -254,10 +238,11 @@ impl<T: Pod> std::fmt::Debug for Solver<T> {
 
 impl Device {
     /// Takes one step from `input` to `output`, which are row-major fields of `shape`. For many
-    /// steps, a [`Solver`] is several times faster.
+    /// steps, a [`Solver`] is several times faster. The step's number is 0.
     ///
     /// # Errors
-    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the stencil or an array does not match the shape.
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the stencil or an array does not match the shape, or
+    /// the rule reads a cell's previous value.
     pub fn apply_stencil<'a, T: Pod>(
         &self,
         stencil: &Stencil<T>,
@@ -266,7 +251,11 @@ impl Device {
         input: impl Into<View<'a, T>>,
         output: impl Into<ViewMut<'a, T>>,
     ) -> Result<()> {
-        let stepper = Stepper::new(self, stencil, Layout::packed(shape)?, boundary)?;
-        stepper.pass(input.into(), output.into(), 0..stepper.layout.slices, 1)
+        let (whole, sides) = (Layout::packed(shape)?, boundary.into());
+        stencil.check(&whole, &sides)?;
+        let has_previous = stencil.demand().is_some_and(|demand| demand.has_previous);
+        require!(!has_previous, "a rule that reads a cell's previous value needs a `Solver`");
+        let stepper = Stepper::new(self, stencil, whole, Placement { whole, first_slice: 0 }, sides)?;
+        stepper.pass(Arrays { input: input.into(), output: output.into(), earlier: None }, 0..whole.slices, 1)
     }
 }

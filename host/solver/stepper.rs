@@ -1,19 +1,28 @@
-//! Chooses the kernel and the launch for one pass over a field.
+//! Plans and launches one pass over a field.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use bytemuck::Pod;
+use gridstride_kernels::catalogue::UntypedKernels;
 use gridstride_kernels::filter;
-use gridstride_std::__private::tuning::{FIELD, SINGLE_STEP, SWEEP};
-use gridstride_std::__private::{Edge, Pass, Tiling, step_threads};
+use gridstride_std::__private::general::{Axis, Condition, Cut, Job, Walks};
+use gridstride_std::__private::tuning::{Resident, SINGLE_STEP, SWEEP, WALK};
+use gridstride_std::__private::{Edge, Pass, step_threads};
+use gridstride_std::global::packet_len;
+use gridstride_std::launch::{Entry, Pipelined, RuleKernels};
 
+use super::copies::Arrays;
+use super::fusion::{Fuser, Fusion};
+use super::inputs::{Inputs, Placement};
 use super::stencil::Kernels;
-use super::{Layout, Stencil};
+use super::{Layout, Stencil, sides};
 use crate::backend::{Launch, Resources};
 use crate::device::Device;
 use crate::launch::{Packed, ReadyKernel};
-use crate::memory::{View, ViewMut};
-use crate::types::{Boundary, Result, require};
+use crate::memory::{Buffer, View};
+use crate::ops::kernels::PTX;
+use crate::types::{Error, Result, Sides, require};
 
 /// The kernels count a chunk's slices in 32 bits.
 const MAX_CHUNK: usize = 1 << 29;
@@ -21,40 +30,78 @@ const MAX_CHUNK: usize = 1 << 29;
 pub(super) struct Stepper<T> {
     pub device: Device,
     pub layout: Layout,
-    stencil: Stencil<T>,
-    boundary: Boundary,
+    pub placement: Placement,
+    pub stencil: Stencil<T>,
+    pub sides: Sides<T>,
+    /// The boundary that the sides amount to, if any.
+    edge: Option<Edge>,
+    pub axes: [Axis<T>; 3],
+    pub inputs: Inputs,
+    pub fusion: OnceLock<Option<Fusion>>,
+    /// The next step's number, if the rule reads it. It is on the device, so that a graph's replays move it on.
+    pub clock: Option<Buffer<u64>>,
+    /// The steps that the clock has yet to be told of.
+    pub steps_since: u64,
+}
+
+/// What a kernel is told of a pass.
+#[allow(clippy::large_enum_variant, reason = "boxing would allocate for each pass")]
+enum Orders<T> {
+    Pass(Pass),
+    Job(Job<T>),
 }
 
 impl<T: Pod> Stepper<T> {
-    pub fn new(device: &Device, stencil: &Stencil<T>, layout: Layout, boundary: Boundary) -> Result<Self> {
-        let dimensions = stencil.dimensions();
-        require!(
-            dimensions == layout.rank,
-            "a {dimensions}D stencil cannot step a field of shape {:?}",
-            layout.shape()
-        );
-        Ok(Self { device: device.clone(), layout, stencil: stencil.clone(), boundary })
+    /// The stencil must have been checked against the whole field.
+    pub fn new(
+        device: &Device,
+        stencil: &Stencil<T>,
+        layout: Layout,
+        placement: Placement,
+        sides: Sides<T>,
+    ) -> Result<Self> {
+        Ok(Self {
+            axes: sides::axes(&sides, stencil, &layout)?,
+            inputs: Inputs::default().with(device, &stencil.inputs, &layout, &placement)?,
+            clock: stencil.demand().is_some_and(|demand| demand.has_step).then(|| device.zeros(1)).transpose()?,
+            device: device.clone(),
+            stencil: stencil.clone(),
+            edge: sides::common_edge(&sides, layout.rank),
+            fusion: OnceLock::new(),
+            steps_since: 0,
+            layout,
+            placement,
+            sides,
+        })
     }
 
-    /// The fused kernel has one block shape. Under any other, every device takes single steps.
-    pub fn max_fused_steps(&self) -> usize {
-        match (self.stencil.kernels, self.device.launch) {
-            (Kernels::Rule(rule), Some(launch)) if rule.fused.shape.block != Some(launch.block()) => 1,
-            _ => self.stencil.max_fused_steps(),
+    /// `stencil` must have been checked like the first.
+    pub fn prepare(&self, stencil: &Stencil<T>) -> Result<Prepared<T>> {
+        require!(stencil.has_rule_of(&self.stencil), "a solver's stencil can change its values, but not its rule");
+        let axes = sides::axes(&self.sides, stencil, &self.layout)?;
+        Ok((stencil.clone(), axes, self.inputs.with(&self.device, &stencil.inputs, &self.layout, &self.placement)?))
+    }
+
+    pub fn pipelined(&self) -> Option<(&Pipelined, Edge)> {
+        let Kernels::Rule(rule) = &self.stencil.kernels else { return None };
+        rule.pipelined.as_ref().zip(self.edge)
+    }
+
+    /// Tells the clock of the steps that have been taken.
+    pub fn wind_clock(&mut self) -> Result<()> {
+        match (&mut self.clock, std::mem::take(&mut self.steps_since)) {
+            (Some(clock), steps @ 1..) => self.device.load(PTX, UntypedKernels::ALL.count_on)?.run((steps, clock)),
+            _ => Ok(()),
         }
     }
 
-    /// On the CPU device a shuffle costs more than the memory traffic that fusing saves.
-    pub fn best_fused_steps(&self) -> usize {
-        let Layout { rank, slices, rows, cols, .. } = self.layout;
-        let is_thin =
-            rank > 1 && slices < FIELD.thin_slices || rank > 2 && rows < FIELD.thin_rows || cols < FIELD.thin_cols;
-        let pays = self.device.is_gpu() && (!is_thin || self.layout.stored_len() < FIELD.small_cells);
-        if pays { self.max_fused_steps() } else { 1 }
-    }
-
-    /// Writes `slices` of `output`, as they are `steps` steps after `input`.
-    pub fn pass(&self, input: View<'_, T>, output: ViewMut<'_, T>, slices: Range<usize>, steps: usize) -> Result<()> {
+    /// Writes `slices` of the output, as they are `steps` steps after the input.
+    pub fn pass(
+        &self,
+        Arrays { input, output, earlier }: Arrays<'_, T>,
+        slices: Range<usize>,
+        steps: usize,
+    ) -> Result<()> {
         let (len, shape) = (self.layout.stored_len(), self.layout.shape());
         require!(
             input.len() == len && output.len() == len,
@@ -63,73 +110,162 @@ impl<T: Pod> Stepper<T> {
             output.len()
         );
         assert!(
-            slices.end <= self.layout.slices && (1..=self.max_fused_steps()).contains(&steps),
+            slices.end <= self.layout.slices && (steps == 1 || (2..=self.max_fused_steps()).contains(&steps)),
             "a pass must fit its kernel"
         );
         if len == 0 || slices.is_empty() {
             return Ok(());
         }
-        let (kernel, launch, pass) = self.plan(slices, steps)?;
+        // A solver's own buffers always are.
+        let is_aligned = [input, output.0].iter().all(|array| array.address().is_multiple_of(16));
+        let (kernel, launch, orders) = self.plan(self.fuser_for(steps), slices, steps, is_aligned)?;
         let mut packed = Packed::after(&self.stencil.params);
-        packed.pointer(input, false);
-        packed.pointer(output.0, true);
-        packed.value(pass);
-        // SAFETY: the arrays are fields as the pass describes them, and the borrows keep them apart.
+        match orders {
+            Orders::Pass(pass) => {
+                packed.pointer(input, false);
+                packed.pointer(output.0, true);
+                packed.value(pass);
+            }
+            Orders::Job(job) => {
+                let (earlier_input, earlier_output) = earlier.unzip();
+                self.inputs.pack(&mut packed);
+                packed.pointer(input, false);
+                packed.optional_pointer(earlier_input, false);
+                packed.pointer(output.0, true);
+                packed.optional_pointer(earlier_output.flatten().map(|array| array.0), true);
+                packed.optional_pointer(self.clock.as_ref().map(View::from), false);
+                packed.value(job);
+            }
+        }
+        // SAFETY: the arrays are fields as the orders describe them, and overlap only as the kernel allows.
         unsafe { kernel.launch(&self.device, launch, &packed) }
     }
 
-    /// What the kernel for a pass of `steps` over the whole field takes of a GPU.
+    fn fuser_for(&self, steps: usize) -> Option<Fuser> {
+        (steps > 1).then(|| self.fusion()).flatten().map(|fusion| fusion.kernel)
+    }
+
+    /// What the kernel for a pass of `steps` over the whole field takes of a GPU. It has been compiled after this.
     pub fn resources(&self, steps: usize) -> Result<Option<Resources>> {
-        let (kernel, launch, _) = self.plan(0..self.layout.slices, steps)?;
+        self.resources_of(self.fuser_for(steps), steps)
+    }
+
+    pub fn resources_of(&self, fuser: Option<Fuser>, steps: usize) -> Result<Option<Resources>> {
+        let (kernel, launch, _) = self.plan(fuser, 0..self.layout.slices, steps, true)?;
         kernel.resources(&self.device, launch)
     }
 
-    fn plan(&self, slices: Range<usize>, steps: usize) -> Result<(ReadyKernel, Launch, Pass)> {
-        let Layout { rows, cols, pitch, .. } = self.layout;
-        let edge = match self.boundary {
-            Boundary::Fixed => Edge::Fixed,
-            Boundary::Insulated => Edge::Insulated,
-            Boundary::Periodic => Edge::Periodic,
+    fn plan(&self, fuser: Option<Fuser>, slices: Range<usize>, steps: usize, is_aligned: bool) -> Result<Plan<T>> {
+        let (kernel, launch, orders) = match (&self.stencil.kernels, fuser, self.pipelined()) {
+            (Kernels::Filter(entry, _), ..) => {
+                let launch = Launch::of_blocks(self.layout.cols.div_ceil(filter::TILE), filter::THREADS as u32);
+                (self.load(entry)?, launch, Orders::Pass(self.uncut_pass(slices, 1)))
+            }
+            (Kernels::Rule(rule), Some(Fuser::Resident(entry, sizes)), _) => {
+                self.plan_resident(rule, &entry, &sizes, slices, steps)?
+            }
+            (_, _, Some((kernels, edge))) => self.plan_pipelined(kernels, edge, slices, steps)?,
+            (Kernels::Rule(rule), ..) => self.plan_walk(rule, slices, is_aligned)?,
         };
-        let (first, end) = (slices.start, slices.end);
-        let mut pass = Pass {
-            slices: self.layout.slices,
-            rows,
-            cols,
-            pitch,
-            first,
-            end,
-            chunk: 1,
-            pieces: SWEEP.side_pieces,
-            prefetch: SWEEP.prefetch_slices,
+        let forced =
+            self.device.launch.map(|forced| forced.with_shared_bytes(forced.shared_bytes().max(launch.shared_bytes())));
+        Ok((kernel, forced.unwrap_or(launch), orders))
+    }
+
+    fn load(&self, entry: &Entry) -> Result<ReadyKernel> {
+        ReadyKernel::new(&self.device, self.stencil.ptx, entry)
+    }
+
+    /// How many of a kernel's blocks the device runs at once.
+    fn blocks_at_once(&self, kernel: &ReadyKernel, shared_bytes: usize) -> usize {
+        let (info, shared_bytes) = (self.device.info(), shared_bytes.max(1));
+        kernel.loaded.on_gpu.as_ref().map_or(SWEEP.blocks_at_once_on_the_cpu, |kernel| {
+            (kernel.resident_blocks as usize).min(info.max_shared_bytes / shared_bytes).max(1) * info.multiprocessors
+        })
+    }
+
+    fn uncut_pass(&self, Range { start: first, end }: Range<usize>, steps: usize) -> Pass {
+        let Layout { slices, rows, cols, pitch, .. } = self.layout;
+        let (pieces, prefetch, edge) = (SWEEP.side_pieces, SWEEP.prefetch_slices, self.edge.unwrap_or(Edge::Fixed));
+        Pass { slices, rows, cols, pitch, first, end, chunk: 1, pieces, prefetch, steps: steps as u32, edge }
+    }
+
+    fn plan_pipelined(&self, kernels: &Pipelined, edge: Edge, slices: Range<usize>, steps: usize) -> Result<Plan<T>> {
+        let (mut pass, tiling) = (self.uncut_pass(slices.clone(), steps), &kernels.tiling);
+        if steps == 1 {
+            let launch = Launch::covering(step_threads(&pass, tiling.step_width), SINGLE_STEP.threads);
+            return Ok((self.load(&kernels.step)?, launch, Orders::Pass(pass)));
+        }
+        let kernel = self.load(if edge == Edge::Insulated { &kernels.fused_insulated } else { &kernels.fused })?;
+        let (tiles, slots) = (tiling.tiles_per_chunk(&pass), self.blocks_at_once(&kernel, 0));
+        pass.chunk = best_chunk(slices.len(), tiles, slots, tiling.sizes.depth, MAX_CHUNK);
+        Ok((kernel, Launch::of_blocks(tiling.tasks(&pass), tiling.threads()), Orders::Pass(pass)))
+    }
+
+    fn uncut_job(&self, slices: Range<usize>, steps: usize, width: usize, is_aligned: bool) -> Job<T> {
+        let mut axes = self.axes;
+        axes[0].cut = Cut::untiled(slices);
+        Job {
+            axes,
+            first_slice: self.placement.first_slice,
+            all_slices: self.placement.whole.slices,
+            walks: Default::default(),
+            steps_before: self.steps_since,
             steps: steps as u32,
-            edge,
+            is_aligned: (is_aligned && (self.layout.rank == 1 || self.layout.pitch.is_multiple_of(width))).into(),
+        }
+    }
+
+    fn plan_walk(&self, rule: &RuleKernels, slices: Range<usize>, is_aligned: bool) -> Result<Plan<T>> {
+        let (kernel, width, radius) = (self.load(&rule.walk)?, packet_len(&[size_of::<T>()]), rule.demand.radius());
+        let mut job = self.uncut_job(slices.clone(), 1, width, is_aligned);
+        let threads = |walks: [Walks; 2]| walks[0].count + walks[1].count;
+        let chunk = if self.device.is_gpu() {
+            let walks = self.layout.rows * self.layout.cols.div_ceil(if job.is_aligned == 0 { 1 } else { width });
+            let slots = self.blocks_at_once(&kernel, 0) * WALK.threads as usize;
+            best_chunk(slices.len(), walks, slots, radius, WALK.most_slices_per_radius * radius)
+        } else {
+            WALK.slices_on_the_cpu
         };
-        let load = |entry| ReadyKernel::new(&self.device, self.stencil.ptx, &entry);
-        let (kernel, launch) = match self.stencil.kernels {
-            Kernels::Filter(entry) => {
-                (load(entry)?, Launch::of_blocks(cols.div_ceil(filter::TILE), filter::THREADS as u32))
-            }
-            Kernels::Rule(rule) if steps == 1 => {
-                (load(rule.step)?, Launch::covering(step_threads(&pass, rule.tiling.step_width), SINGLE_STEP.threads))
-            }
-            Kernels::Rule(rule) => {
-                let kernel = load(if edge == Edge::Insulated { rule.fused_insulated } else { rule.fused })?;
-                let slots = kernel.loaded.on_gpu.as_ref().map_or(SWEEP.blocks_at_once_on_the_cpu, |kernel| {
-                    kernel.resident_blocks.max(1) as usize * self.device.info().multiprocessors
-                });
-                pass.chunk = best_chunk(&rule.tiling, &pass, slots);
-                (kernel, Launch::of_blocks(rule.tiling.tasks(&pass), rule.tiling.threads()))
-            }
-        };
-        Ok((kernel, self.device.launch.unwrap_or(launch), pass))
+        job.walks = Walks::of(&job, self.layout.rank, width, chunk);
+        Ok((kernel, Launch::covering(threads(job.walks), WALK.threads), Orders::Job(job)))
+    }
+
+    fn plan_resident(
+        &self,
+        rule: &RuleKernels,
+        entry: &Entry,
+        sizes: &Resident,
+        slices: Range<usize>,
+        steps: usize,
+    ) -> Result<Plan<T>> {
+        let (kernel, state, rank) = (self.load(entry)?, &rule.demand.state, self.layout.rank);
+        let mut job = self.uncut_job(slices, steps, sizes.patch[2], true);
+        for ((axis, extent), halo) in job.axes.iter_mut().zip(sizes.extent(rank)).zip(sizes.halo(state, steps)) {
+            let (cells, is_periodic) = (axis.cut.first..axis.cut.end, axis.ends[0].condition == Condition::Periodic);
+            axis.cut = Cut::tiled(cells, axis.len, is_periodic, extent, halo);
+        }
+        let tiles: usize = job.axes.iter().map(|axis| axis.cut.tiles as usize).product();
+        if tiles >= u32::MAX as usize {
+            return Err(Error::InvalidLaunch(format!("a fused pass would have {tiles} tiles, which is too many")));
+        }
+        // Each block takes many tiles, so that it can ask the cache for its next one.
+        let blocks = tiles.min(self.blocks_at_once(&kernel, sizes.shared_bytes(state)));
+        let launch = Launch::of_blocks(blocks, Resident::threads(rank)).with_shared_bytes(sizes.shared_bytes(state));
+        Ok((kernel, launch, Orders::Job(job)))
     }
 }
 
-/// The slices per block that finish soonest, on a device that runs `slots` blocks at once.
-fn best_chunk(tiling: &Tiling, pass: &Pass, slots: usize) -> usize {
-    let (len, tiles, depth) = (pass.end - pass.first, tiling.tiles_per_chunk(pass).max(1), tiling.sizes.depth);
-    let chunk_for = |waves: usize| len.div_ceil((waves * slots / tiles).max(1)).max(depth).min(MAX_CHUNK);
-    let turns = |&chunk: &usize| (len.div_ceil(chunk) * tiles).div_ceil(slots) * (chunk + 2 * depth);
+/// What changes with a rule's values.
+pub(super) type Prepared<T> = (Stencil<T>, [Axis<T>; 3], Inputs);
+
+type Plan<T> = (ReadyKernel, Launch, Orders<T>);
+
+/// How many of `len` slices each task should take to finish soonest, where each chunk has `tasks`, the device runs
+/// `slots` at once, and a task also reads `halo` slices at each end.
+fn best_chunk(len: usize, tasks: usize, slots: usize, halo: usize, most: usize) -> usize {
+    let tasks = tasks.max(1);
+    let chunk_for = |waves: usize| len.div_ceil((waves * slots / tasks).max(1)).max(halo).min(most);
+    let turns = |&chunk: &usize| (len.div_ceil(chunk) * tasks).div_ceil(slots) * (chunk + 2 * halo);
     (1..=SWEEP.most_waves).map(chunk_for).min_by_key(turns).unwrap_or(1)
 }

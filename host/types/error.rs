@@ -34,6 +34,22 @@ pub enum Error {
         /// The largest stable one.
         largest: f64,
     },
+    /// A time step of conduction or of a wave would grow without bound. Its kind is [`ErrorKind::Unstable`].
+    #[error("dt = {dt} is not a stable step: the largest that is stable at every cell is {largest}")]
+    #[non_exhaustive]
+    UnstableStep {
+        /// The step that was asked for.
+        dt: f64,
+        /// The largest stable one.
+        largest: f64,
+    },
+    /// A field that was being stepped until it converged holds a NaN, or an infinity that stays.
+    #[error("the field has diverged: after {steps} steps it holds a NaN or an infinity")]
+    #[non_exhaustive]
+    Diverged {
+        /// The steps that had been taken when it was found.
+        steps: usize,
+    },
     /// An allocation did not fit. The device still works.
     #[error("out of memory: {bytes} bytes do not fit on {device}")]
     #[non_exhaustive]
@@ -111,6 +127,7 @@ pub enum ErrorKind {
     Mismatch,
     /// An error that a rank passed to `mpi::agree`.
     Other,
+    Diverged,
 }
 
 impl Error {
@@ -120,7 +137,8 @@ impl Error {
             Self::NoGpu { .. } => ErrorKind::NoGpu,
             Self::InvalidInput(_) => ErrorKind::InvalidInput,
             Self::InvalidLaunch(_) => ErrorKind::InvalidLaunch,
-            Self::Unstable { .. } => ErrorKind::Unstable,
+            Self::Unstable { .. } | Self::UnstableStep { .. } => ErrorKind::Unstable,
+            Self::Diverged { .. } => ErrorKind::Diverged,
             Self::OutOfMemory { .. } => ErrorKind::OutOfMemory,
             Self::Ptx(_) => ErrorKind::Ptx,
             Self::Kernel(_) => ErrorKind::Kernel,

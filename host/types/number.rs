@@ -4,7 +4,7 @@ use std::fmt::{Debug, Display};
 use std::ops::{Add, Mul};
 
 use bytemuck::Pod;
-use gridstride_kernels::catalogue::{FloatKernels, NumberKernels, VectorKernels};
+use gridstride_kernels::catalogue::{FloatKernels, NumberKernels, StencilKernels, VectorKernels};
 #[cfg(feature = "half")]
 use gridstride_std::half::{bf16, f16};
 
@@ -37,6 +37,8 @@ pub trait Float: AnyFloat + Number<Sum = Self> + Into<f64> + Add<Output = Self> 
     fn fused_multiply_add(self, factor: Self, addend: Self) -> Self;
     #[doc(hidden)]
     const KERNELS: FloatKernels<Self>;
+    #[doc(hidden)]
+    const STENCILS: StencilKernels<Self>;
 }
 
 mod sealed {
@@ -82,6 +84,7 @@ macro_rules! floats {
                 self.mul_add(factor, addend)
             }
             const KERNELS: FloatKernels<Self> = FloatKernels::<Self>::ALL;
+            const STENCILS: StencilKernels<Self> = StencilKernels::<Self>::ALL;
         }
     )*};
 }

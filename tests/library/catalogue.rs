@@ -24,6 +24,7 @@ fn the_catalogue_has_the_kernels_of_the_shipped_ptx_and_no_others() {
         shipped.extend(kernels.map(|kernel| (name, kernel.split('(').next().unwrap().to_owned())));
     }
     let entries = (f32::KERNELS.entries().chain(f64::KERNELS.entries()).chain(UntypedKernels::ALL.entries()))
+        .chain(f32::STENCILS.entries().chain(f64::STENCILS.entries()))
         .chain(f32::NUMBER_KERNELS.entries().chain(f64::NUMBER_KERNELS.entries()))
         .chain(f32::VECTOR_KERNELS.entries().chain(f64::VECTOR_KERNELS.entries()))
         .chain(i32::NUMBER_KERNELS.entries().chain(i64::NUMBER_KERNELS.entries()))

@@ -7,7 +7,7 @@ mod variants;
 use cuda_std::__private::{Extent, Pass};
 #[cfg(any(feature = "for_f16", feature = "for_bf16"))]
 use cuda_std::half;
-use cuda_std::launch::{Entry, Kernel, Map, Ptr, PtrMut, Reduce, Rule, Slice, Value};
+use cuda_std::launch::{Entry, Kernel, Map, Ptr, PtrMut, ReadOnly, Reduce, Rule, Slice, Value};
 use cuda_std::stencil::{Cross, Square, Star};
 
 use self::table::table;
@@ -69,14 +69,6 @@ table! {
         accumulate_exact: Unary<T, ExactSum> = unary(tuned::accumulate_exact(), reduce::PACKET);
         accumulate_squares: Reduce<(Value<f64>, Ptr<T>), ExactSum, 1> = binary(tuned::accumulate_squares(), reduce::PACKET);
 
-        heat_1d: Rule<T, (Value<T>,)> = tuned::heat_1d();
-        heat_2d: Rule<T, (Value<T>,)> = tuned::heat_2d();
-        heat_3d: Rule<T, (Value<T>,)> = tuned::heat_3d();
-        five_point: Rule<T, (Value<Cross<T>>,)> = tuned::five_point();
-        nine_point: Rule<T, (Value<Square<T>>,)> = tuned::nine_point();
-        seven_point: Rule<T, (Value<Star<T>>,)> = tuned::seven_point();
-        filter: Kernel<(Value<Taps<T>>, Ptr<T>, PtrMut<T>, Value<Pass>)> = tuned::filter_step();
-
         matmul_large: MatmulKernel<T> = tuned::matmul_large();
         matmul_large_unaligned: MatmulKernel<T> = tuned::matmul_large_unaligned();
         matmul_small: MatmulKernel<T> = tuned::matmul_small();
@@ -92,9 +84,32 @@ table! {
 }
 
 table! {
+    /// The solver's kernels for `f32` or `f64`.
+    StencilKernels<T> for [<f32> in stencils_f32, <f64> in stencils_f64] {
+        heat: [Rule<T, (Value<T>,)>; 3] = [stencils::heat_1d(), stencils::heat_2d(), stencils::heat_3d()];
+        five_point: Rule<T, (Value<Cross<T>>,)> = stencils::five_point();
+        nine_point: Rule<T, (Value<Square<T>>,)> = stencils::nine_point();
+        seven_point: Rule<T, (Value<Star<T>>,)> = stencils::seven_point();
+        filter: Kernel<(Value<Taps<T>>, Ptr<T>, PtrMut<T>, Value<Pass>)> = stencils::filter_step();
+
+        conduction: [Rule<T, (ReadOnly<T>, ReadOnly<T>, Value<[T; 3]>, Value<T>)>; 3] =
+            [stencils::conduction_1d(), stencils::conduction_2d(), stencils::conduction_3d()];
+        wave: [[Rule<T, (ReadOnly<T>, Value<[T; 3]>)>; 3]; 3] = [
+            [stencils::wave_1d_order_2(), stencils::wave_1d_order_4(), stencils::wave_1d_order_8()],
+            [stencils::wave_2d_order_2(), stencils::wave_2d_order_4(), stencils::wave_2d_order_8()],
+            [stencils::wave_3d_order_2(), stencils::wave_3d_order_4(), stencils::wave_3d_order_8()],
+        ];
+
+        largest_change: Reduce<(Ptr<T>, Ptr<T>, Value<usize>), f64, 2> = stencils::largest_change();
+    }
+}
+
+table! {
     /// The kernels for any element.
     UntypedKernels<> for [<> in untyped] {
         repeat: Kernel<(Value<Motif>, PtrMut<u8>, Value<usize>)> = repeat();
+        pick: Map<(Slice<u64>, Value<usize>, Slice<u8>, PtrMut<u8>), 2> = pick();
+        count_on: Map<(Value<u64>, PtrMut<u64>), 1> = count_on();
     }
 }
 

@@ -1,5 +1,8 @@
 //! Turns one list of kernels into a struct, its value for each element type, and a way to go through it.
 
+use alloc::vec;
+use alloc::vec::Vec;
+
 use cuda_std::launch::{Entry, Kernel, Map, Reduce, Rule};
 
 /// Each line is `name: type = handle;`, where the handle is found in each of the modules in turn.
@@ -18,7 +21,7 @@ macro_rules! table {
         impl<$($param),*> $table<$($param),*> {
             /// Every entry point.
             pub fn entries(self) -> impl Iterator<Item = Entry> {
-                [$(table::Handle::entries(self.$name)),*].into_iter().flatten().flatten()
+                [$(table::Handle::entries(self.$name)),*].into_iter().flatten()
             }
         }
     };
@@ -34,32 +37,37 @@ macro_rules! table {
 }
 pub(super) use table;
 
-/// What an attribute macro gives the host. A stencil has the most entry points, three.
+/// What an attribute macro gives the host, or an array of such things.
 pub(super) trait Handle {
-    fn entries(self) -> [Option<Entry>; 3];
+    fn entries(self) -> Vec<Entry>;
 }
 
 impl<P> Handle for Kernel<P> {
-    fn entries(self) -> [Option<Entry>; 3] {
-        [Some(self.entry()), None, None]
+    fn entries(self) -> Vec<Entry> {
+        vec![self.entry()]
     }
 }
 
 impl<P, const RANK: usize> Handle for Map<P, RANK> {
-    fn entries(self) -> [Option<Entry>; 3] {
-        [Some(self.into_parts().0), None, None]
+    fn entries(self) -> Vec<Entry> {
+        vec![self.into_parts().0]
     }
 }
 
 impl<P, R, const RANK: usize> Handle for Reduce<P, R, RANK> {
-    fn entries(self) -> [Option<Entry>; 3] {
-        [Some(self.into_parts().0), None, None]
+    fn entries(self) -> Vec<Entry> {
+        vec![self.into_parts().0]
     }
 }
 
 impl<T, P> Handle for Rule<T, P> {
-    fn entries(self) -> [Option<Entry>; 3] {
-        let kernels = self.kernels();
-        [kernels.step, kernels.fused, kernels.fused_insulated].map(Some)
+    fn entries(self) -> Vec<Entry> {
+        self.kernels().entries().map(|entry| *entry).collect()
+    }
+}
+
+impl<H: Handle, const N: usize> Handle for [H; N] {
+    fn entries(self) -> Vec<Entry> {
+        self.into_iter().flat_map(H::entries).collect()
     }
 }

@@ -3,10 +3,8 @@
 mod elementwise;
 mod float_reduce;
 mod matmul;
-mod stencil;
 
 pub use self::elementwise::*;
 pub use self::float_reduce::*;
 pub use self::matmul::*;
-pub use self::stencil::*;
 use super::Real;

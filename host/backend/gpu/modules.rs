@@ -20,7 +20,7 @@ pub(super) type Modules = HashMap<((TextId, Option<&'static str>), Option<u32>),
 pub(crate) struct GpuKernel {
     /// Borrows a module that its `Gpu` keeps.
     pub(in crate::backend) function: Function<'static>,
-    /// For the block that the kernel requires, or else 0.
+    /// For the largest block that the kernel declares, or else 0. It counts no dynamic shared memory.
     pub resident_blocks: u32,
     /// The largest block that there are registers for.
     pub max_threads: u32,
@@ -65,9 +65,9 @@ impl Gpu {
             let max_threads = function.get_attribute(FunctionAttribute::MaxThreadsPerBlock)? as u32;
             let declared_shared_bytes = function.get_attribute(FunctionAttribute::SharedMemorySizeBytes)? as usize;
             driver::allow_dynamic_shared(&function, shared_bytes.saturating_sub(declared_shared_bytes))?;
-            let resident_blocks = match entry.shape.block {
-                Some([x, y, z]) => function.max_active_blocks_per_multiprocessor((x, y, z).into(), 0)?,
-                None => 0,
+            let resident_blocks = match entry.shape.max_threads.min(max_threads) {
+                0 => 0,
+                threads => function.max_active_blocks_per_multiprocessor(threads.into(), 0)?,
             };
             Ok(GpuKernel { function, resident_blocks, max_threads, declared_shared_bytes })
         })

@@ -63,7 +63,7 @@ impl Ptx {
         Self { text: Some(text), is_vouched_for: false }
     }
 
-    pub(super) fn id(self) -> TextId {
+    pub(crate) fn id(self) -> TextId {
         self.text.map_or((0, 0), |text| id(text.as_bytes()))
     }
 

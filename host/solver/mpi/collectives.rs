@@ -9,6 +9,9 @@ use bytemuck::Pod;
 use crate::device::{Device, default_name};
 use crate::types::{Error, ErrorKind, Result};
 
+/// MPI counts a message's elements in an `i32`.
+pub(super) const MAX_MESSAGE_BYTES: usize = 1 << 30;
+
 /// Collective: succeeds if `outcome` is a success on every rank.
 ///
 /// # Errors
@@ -38,8 +41,8 @@ fn share_failure<T>(world: &impl Communicator, outcome: Result<T, (ErrorKind, St
             Err(Error::Rank {
                 rank: lowest as usize,
                 message: String::from_utf8_lossy(&message).into_owned(),
-                // SAFETY: the kinds are numbered from zero, and `Other` is the last.
-                kind: unsafe { std::mem::transmute::<u8, ErrorKind>(header[0].min(ErrorKind::Other as u64) as u8) },
+                // SAFETY: the kinds are numbered from zero, and `Diverged` is the last.
+                kind: unsafe { std::mem::transmute::<u8, ErrorKind>(header[0].min(ErrorKind::Diverged as u64) as u8) },
             })
         }
     }

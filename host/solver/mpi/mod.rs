@@ -4,6 +4,8 @@
 //! it fails on any rank, all ranks get the same [`Error::Rank`](crate::Error::Rank), so none is left waiting.
 
 mod collectives;
+mod halos;
+mod observing;
 mod slab;
 mod stats;
 

@@ -1,28 +1,16 @@
-//! The solver itself: slabs, and the halos that they exchange.
+//! The solver itself: how a field is cut into slabs.
 
 use std::ops::Range;
 
 use ::mpi::topology::SimpleCommunicator;
-use ::mpi::traits::{Communicator, Destination, Source};
+use ::mpi::traits::Communicator;
 use bytemuck::Pod;
-use gridstride_std::__private::tuning::HOST;
 
 use super::collectives::{agree_on, all_gather};
+use super::halos::Link;
 use crate::device::Device;
-use crate::memory::Pinned;
-use crate::solver::{Layout, Solver, Stencil};
-use crate::types::{Boundary, Result, require};
-
-/// MPI counts a message's elements in an `i32`.
-const MAX_MESSAGE_BYTES: usize = 1 << 30;
-
-/// One side of a slab that has a neighbour.
-struct Side<T> {
-    rank: i32,
-    is_upper: bool,
-    outgoing: Pinned<T>,
-    incoming: Pinned<T>,
-}
+use crate::solver::{Layout, Placement, Solver, Stencil};
+use crate::types::{Boundary, Result, Side, Sides, require};
 
 /// A [`Solver`] for a 2D or 3D field, of which each rank holds a slab along the first axis.
 ///
@@ -37,16 +25,18 @@ pub struct SlabSolver<T> {
     /// Where the slab lies in `local`.
     pub(super) own: Range<usize>,
     halo: usize,
-    sides: Vec<Side<T>>,
-    has_ring: bool,
+    /// How much of a halo each step uses up.
+    pub(super) reach: usize,
+    pub(super) links: Vec<Link<T>>,
+    pub(super) has_ring: bool,
 }
 
 impl<T: Pod> SlabSolver<T> {
     /// Collective: a field of zeros, of the whole `shape`. It talks on a duplicate of `world`.
     ///
     /// # Errors
-    /// [`Error::Rank`](crate::Error::Rank) for the errors of [`Solver::new`], for a 1D field, and if the first axis is
-    /// shorter than the number of ranks.
+    /// [`Error::Rank`](crate::Error::Rank) for the errors of [`Solver::new`], for a 1D field, and if a slab would be
+    /// thinner than the rule's radius.
     pub fn new(
         world: &impl Communicator,
         device: &Device,
@@ -54,9 +44,24 @@ impl<T: Pod> SlabSolver<T> {
         shape: &[usize],
         boundary: Boundary,
     ) -> Result<Self> {
-        let mut solver = agree_on(world, Self::allocate(world.duplicate(), device, stencil, shape, boundary))?;
-        let least = all_gather(world, solver.local.fused_steps()).into_iter().min().unwrap_or(1);
-        solver.set_fused_steps(least)?;
+        Self::with_sides(world, device, stencil, shape, boundary.into())
+    }
+
+    /// Collective: as [`SlabSolver::new`], with a condition for each side.
+    ///
+    /// # Errors
+    /// As for that, and for those of [`Solver::with_sides`].
+    pub fn with_sides(
+        world: &impl Communicator,
+        device: &Device,
+        stencil: &Stencil<T>,
+        shape: &[usize],
+        sides: Sides<T>,
+    ) -> Result<Self> {
+        let (layout, slab) = agree_on(world, slab_of(world, stencil, shape))?;
+        check(world, stencil, &layout, &sides, slab.clone())?;
+        let mut solver = agree_on(world, Self::allocate(world.duplicate(), device, stencil, layout, slab, sides))?;
+        solver.set_fused_steps(solver.local.fused_steps())?;
         Ok(solver)
     }
 
@@ -64,26 +69,40 @@ impl<T: Pod> SlabSolver<T> {
         world: SimpleCommunicator,
         device: &Device,
         stencil: &Stencil<T>,
-        shape: &[usize],
-        boundary: Boundary,
+        layout: Layout,
+        slab: Range<usize>,
+        sides: Sides<T>,
     ) -> Result<Self> {
-        let (layout, rank, ranks) = (Layout::packed(shape)?, world.rank() as usize, world.size() as usize);
-        require!(layout.rank > 1 || ranks == 1, "a 1D field cannot be split across ranks");
-        require!(
-            layout.slices >= ranks,
-            "a field of shape {shape:?} is too small for {ranks} ranks: each needs a slice of its first axis"
-        );
-        let (least, longer) = (shape[0] / ranks, shape[0] % ranks);
-        let start = |rank: usize| rank * least + rank.min(longer);
-        let slab = start(rank)..start(rank + 1);
-        let has_ring = boundary == Boundary::Periodic && ranks > 1;
-        let halo = if ranks == 1 { stencil.max_fused_steps() } else { stencil.max_fused_steps().min(least) };
+        let (shape, rank, ranks, reach) =
+            (layout.shape(), world.rank() as usize, world.size() as usize, reach_of(stencil));
+        let has_ring = matches!(sides.of_axes(layout.rank)[0][0], Side::Periodic) && ranks > 1;
+        let halo = if ranks == 1 { usize::MAX } else { (stencil.most_fused_steps() * reach).min(shape[0] / ranks) };
         let [above, below] =
             [rank > 0, rank + 1 < ranks].map(|has_neighbour| if has_neighbour || has_ring { halo } else { 0 });
         let local_shape = [&[above + slab.len() + below], &shape[1..]].concat();
-        let local = Solver::new(device, stencil, &local_shape, boundary)?;
+        let placement = Placement { whole: layout, first_slice: (slab.start + layout.slices - above) % layout.slices };
+        // Whatever the sides do at a halo's outer edge spoils only the halo.
+        let local = Solver::placed(device, stencil, &local_shape, sides, placement)?;
         let own = if layout.rank == 1 { 0..1 } else { above..above + slab.len() };
-        Ok(Self { world, device: device.clone(), layout, slab, local, own, halo, sides: Vec::new(), has_ring })
+        Ok(Self { world, device: device.clone(), layout, slab, local, own, halo, reach, links: Vec::new(), has_ring })
+    }
+
+    /// Collective: as [`Solver::set_stencil`].
+    ///
+    /// # Errors
+    /// [`Error::Rank`](crate::Error::Rank) for the errors of that.
+    pub fn set_stencil(&mut self, stencil: &Stencil<T>) -> Result<()> {
+        check(&self.world, stencil, &self.layout, &self.local.stepper.sides, self.slab())?;
+        let prepared = agree_on(&self.world, self.local.stepper.prepare(stencil))?;
+        agree_on(&self.world, self.local.adopt(prepared))
+    }
+
+    /// Collective: as [`Solver::set_step_number`].
+    ///
+    /// # Errors
+    /// [`Error::Rank`](crate::Error::Rank) for the errors of that.
+    pub fn set_step_number(&mut self, number: u64) -> Result<()> {
+        agree_on(&self.world, self.local.set_step_number(number))
     }
 
     /// The whole field's shape.
@@ -96,31 +115,22 @@ impl<T: Pod> SlabSolver<T> {
         self.slab.clone()
     }
 
-    /// The most steps in a pass, which is also the depth of the halo that ranks exchange.
+    /// The most steps in a pass, and so between two exchanges of halos.
     pub fn fused_steps(&self) -> usize {
         self.local.fused_steps()
     }
 
-    /// Collective: as [`Solver::set_fused_steps`], and at most the thinnest slab's thickness.
+    /// Collective: as [`Solver::set_fused_steps`], and at most the thinnest slab's thickness over the radius.
     ///
     /// # Errors
     /// [`Error::Rank`](crate::Error::Rank) if there is no memory for the halos.
     pub fn set_fused_steps(&mut self, steps: usize) -> Result<()> {
-        let steps = steps.clamp(1, self.halo.min(self.local.stepper.max_fused_steps()));
-        let (rank, ranks) = (self.world.rank(), self.world.size());
-        let len = steps * self.local.stepper.layout.slice_len();
-        let neighbours = [(rank - 1, true), (rank + 1, false)]
-            .into_iter()
-            .filter(|(rank, _)| self.has_ring || (0..ranks).contains(rank));
-        let sides = neighbours.map(|(rank, is_upper)| {
-            Ok(Side {
-                rank: rank.rem_euclid(ranks),
-                is_upper,
-                outgoing: self.device.pinned(len)?,
-                incoming: self.device.pinned(len)?,
-            })
-        });
-        self.sides = agree_on(&self.world, sides.collect::<Result<_>>())?;
+        let most =
+            if steps > 1 { steps.min(self.halo / self.reach).min(self.local.stepper.max_fused_steps()) } else { 1 };
+        // Ranks may have unlike devices.
+        let steps = all_gather(&self.world, most).into_iter().min().unwrap_or(1);
+        let links = self.local.copies.prepare(&self.device, steps).and_then(|()| self.links_for(steps));
+        self.links = agree_on(&self.world, links)?;
         self.local.set_fused_steps(steps);
         Ok(())
     }
@@ -153,97 +163,52 @@ impl<T: Pod> SlabSolver<T> {
         self.local.read(&self.localised(region)?)
     }
 
-    /// Collective: takes `steps` steps, and waits for them. Neighbours talk once for each pass.
+    /// As [`SlabSolver::write`], for the field one step earlier.
     ///
     /// # Errors
-    /// [`Error::Rank`](crate::Error::Rank). The field's values are then unspecified.
-    pub fn step(&mut self, steps: usize) -> Result<()> {
-        agree_on(&self.world, self.device.check_unrecorded("exchange halos"))?;
-        let depth = self.fused_steps();
-        let passes = steps.div_ceil(depth);
-        // A rank that has failed goes on sending until the next check, so that no neighbour hangs.
-        let mut outcome = if passes > 0 { self.exchange_halos() } else { Ok(()) };
-        for pass in 0..passes {
-            if pass + 1 == passes {
-                outcome = outcome.and_then(|()| self.local.pass(self.own.clone(), steps - pass * depth));
-                self.local.swap();
-                break;
-            }
-            outcome = outcome.and_then(|()| self.start_pass(depth));
-            outcome = outcome.and(self.trade_edges());
-            if (pass + 1) % HOST.passes_per_mpi_check == 0 {
-                outcome = Ok(agree_on(&self.world, outcome)?);
-            }
-        }
-        agree_on(&self.world, outcome.and_then(|()| self.device.synchronize()))
+    /// As for that, and for [`Solver::write_previous`].
+    pub fn write_previous(&mut self, region: &[Range<usize>], values: &[T]) -> Result<()> {
+        self.local.write_previous(&self.localised(region)?, values)
     }
 
-    /// Collective: one exchange with nothing to overlap, as at the start of `step`. For benchmarks.
-    #[doc(hidden)]
-    pub fn exchange_halos(&mut self) -> Result<()> {
-        self.fetch_edges().and(self.trade_edges())
+    /// As [`SlabSolver::read`], for the field one step earlier.
+    ///
+    /// # Errors
+    /// As for that, and for [`Solver::read_previous`].
+    pub fn read_previous(&self, region: &[Range<usize>]) -> Result<Vec<T>> {
+        self.local.read_previous(&self.localised(region)?)
     }
+}
 
-    /// Steps the edges first, so that they can travel while the device steps the interior.
-    fn start_pass(&mut self, depth: usize) -> Result<()> {
-        let Range { start, end } = self.own;
-        let has = |is_upper: bool| self.sides.iter().any(|side| side.is_upper == is_upper);
-        let top = if has(true) { start + depth } else { start };
-        let bottom = if has(false) { (end - depth).max(top) } else { end };
-        self.local.pass(start..top, depth)?;
-        self.local.pass(bottom..end, depth)?;
-        self.local.swap();
-        self.fetch_edges()?;
-        self.local.swap();
-        self.local.pass(top..bottom, depth)?;
-        self.local.swap();
-        Ok(())
-    }
+fn reach_of<T: Pod>(stencil: &Stencil<T>) -> usize {
+    stencil.demand().map_or(1, |demand| demand.radius())
+}
 
-    /// Queues the copies of the slab's outermost slices to the host.
-    fn fetch_edges(&mut self) -> Result<()> {
-        let (depth, slice_len) = (self.fused_steps(), self.local.stepper.layout.slice_len());
-        self.sides.iter_mut().try_for_each(|side| {
-            let first = if side.is_upper { self.own.start } else { self.own.end - depth };
-            self.device.download_async(
-                self.local.field.slice(first * slice_len..(first + depth) * slice_len)?,
-                &mut side.outgoing,
-            )
-        })
-    }
+/// The whole field, and this rank's part of its first axis.
+fn slab_of<T: Pod>(world: &impl Communicator, stencil: &Stencil<T>, shape: &[usize]) -> Result<(Layout, Range<usize>)> {
+    let (layout, rank, ranks) = (Layout::packed(shape)?, world.rank() as usize, world.size() as usize);
+    require!(layout.rank > 1 || ranks == 1, "a 1D field cannot be split across ranks");
+    let needed = if ranks > 1 { reach_of(stencil) } else { 1 };
+    let slices = if needed == 1 { "a slice".to_owned() } else { format!("{needed} slices") };
+    require!(
+        layout.slices >= ranks * needed,
+        "a field of shape {shape:?} is too small for {ranks} ranks: each needs {slices} of its first axis"
+    );
+    let (least, longer) = (shape[0] / ranks, shape[0] % ranks);
+    let start = |rank: usize| rank * least + rank.min(longer);
+    Ok((layout, start(rank)..start(rank + 1)))
+}
 
-    /// Swaps those copies with the neighbours, and queues theirs into the halos. It sends and
-    /// receives even if the device has failed.
-    fn trade_edges(&mut self) -> Result<()> {
-        let (depth, slice_len) = (self.fused_steps(), self.local.stepper.layout.slice_len());
-        let mut outcome = Ok(());
-        let parts = (depth * slice_len * size_of::<T>()).div_ceil(MAX_MESSAGE_BYTES);
-        ::mpi::request::multiple_scope(4 * parts, |scope, requests| {
-            for side in &mut self.sides {
-                outcome =
-                    outcome.clone().and(side.outgoing.as_slice().map(drop)).and(side.incoming.as_slice().map(drop));
-                // SAFETY: the copies have been waited for, or else the device is lost and makes none.
-                let (outgoing, incoming) = unsafe { (&*side.outgoing.elements(), &mut *side.incoming.elements()) };
-                // The tag is the direction of travel, since a ring of two has one rank on both sides.
-                let (peer, tag) = (self.world.process_at_rank(side.rank), i32::from(side.is_upper));
-                for part in bytemuck::cast_slice_mut::<T, u8>(incoming).chunks_mut(MAX_MESSAGE_BYTES) {
-                    requests.add(peer.immediate_receive_into_with_tag(scope, part, 1 - tag));
-                }
-                for part in bytemuck::cast_slice::<T, u8>(outgoing).chunks(MAX_MESSAGE_BYTES) {
-                    requests.add(peer.immediate_send_with_tag(scope, part, tag));
-                }
-            }
-            requests.wait_all(&mut Vec::new());
-        });
-        outcome?;
-        self.sides.iter_mut().try_for_each(|side| {
-            let first = if side.is_upper { self.own.start - depth } else { self.own.end };
-            self.device.upload_async(
-                &mut side.incoming,
-                self.local.field.slice_mut(first * slice_len..(first + depth) * slice_len)?,
-            )
-        })
-    }
+/// Collective: each rank judges its own slab, and the worst cell of all decides.
+fn check<T: Pod>(
+    world: &impl Communicator,
+    stencil: &Stencil<T>,
+    whole: &Layout,
+    sides: &Sides<T>,
+    slab: Range<usize>,
+) -> Result<()> {
+    let largest = agree_on(world, stencil.largest_step(whole, sides, slab))?;
+    agree_on(world, stencil.check_step(all_gather(world, largest).into_iter().fold(f64::INFINITY, f64::min)))
 }
 
 impl<T: Pod> std::fmt::Debug for SlabSolver<T> {

@@ -106,9 +106,33 @@ pub fn rule(_at: Index<2>, u: Cross<f32>) -> f32 {
     u.center
 }
 
-#[cfg(misuse = "a_cell_of_24_bytes")]
+#[cfg(misuse = "a_cell_of_40_bytes")]
 #[stencil]
-pub fn rule(u: Cross<[f64; 3]>) -> [f64; 3] {
+pub fn rule(u: Cross<[f64; 5]>) -> [f64; 5] {
+    u.center
+}
+
+#[cfg(misuse = "a_radius_of_5")]
+#[stencil]
+pub fn rule(u: stencil::Axes<f32, 2, 5>) -> f32 {
+    u.center
+}
+
+#[cfg(misuse = "a_window_that_is_too_large")]
+#[stencil]
+pub fn rule(u: stencil::Window<f32, 3, 2>) -> f32 {
+    u.center
+}
+
+#[cfg(misuse = "a_field_of_other_dimensions")]
+#[stencil]
+pub fn rule(u: Cross<f32>, density: &stencil::Star<f32>) -> f32 {
+    u.center * density.center
+}
+
+#[cfg(misuse = "a_stencil_that_writes_a_field")]
+#[stencil]
+pub fn rule(u: Cross<f32>, _density: &mut f32) -> f32 {
     u.center
 }
 

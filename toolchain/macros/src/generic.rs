@@ -9,6 +9,7 @@ use syn::{Error, FnArg, GenericArgument, GenericParam, Ident, ItemFn, Result, Sa
 
 use crate::declared::{Declared, Outside};
 use crate::options::{Options, generic_name};
+use crate::stencil::{Mark, without_marks};
 use crate::{stamp, std_path, trace};
 
 /// Every instance is compiled for both devices, so more than this is surely a slip.
@@ -32,7 +33,7 @@ pub fn expand(mut options: Options, mut function: ItemFn, expander: Expander) ->
 
     let outside = Outside::take(&mut function, "__generic");
     let turbofish = quote!(::<#(#names),*>);
-    let mut helpers = vec![function.clone()];
+    let mut helpers = vec![without_marks(function.clone())];
     helpers.extend(hoist_operator(&mut options, &function, &turbofish));
     let (on_gpu, on_cpu): (Vec<ItemFn>, Vec<ItemFn>) = helpers.into_iter().map(trace::for_both_devices).unzip();
 
@@ -124,7 +125,8 @@ fn forwarder(function: &ItemFn, name: &Ident, turbofish: &Tokens) -> ItemFn {
     for input in &mut signature.inputs {
         if let FnArg::Typed(typed) = input {
             let argument = format_ident!("__given{}", arguments.len());
-            (typed.attrs, *typed.pat) = (Vec::new(), parse_quote!(#argument));
+            typed.attrs.retain(|attribute| Mark::of(attribute).is_some());
+            *typed.pat = parse_quote!(#argument);
             arguments.push(argument);
         }
     }

@@ -12,6 +12,7 @@ mod params;
 mod patterns;
 mod printing;
 mod stamp;
+mod stencil;
 mod trace;
 
 use proc_macro::TokenStream;
@@ -39,7 +40,7 @@ pub fn reduce(options: TokenStream, item: TokenStream) -> TokenStream {
 
 #[proc_macro_attribute]
 pub fn stencil(options: TokenStream, item: TokenStream) -> TokenStream {
-    declare(options, item, patterns::stencil)
+    declare(options, item, stencil::expand)
 }
 
 #[proc_macro_attribute]

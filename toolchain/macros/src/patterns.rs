@@ -1,8 +1,7 @@
-//! `#[map]`, `#[reduce]` and `#[stencil]`: each wraps a safe function in a tuned kernel.
+//! `#[map]` and `#[reduce]`: each wraps a safe function in a tuned kernel.
 
 use proc_macro2::TokenStream as Tokens;
-use quote::{format_ident, quote, quote_spanned};
-use syn::spanned::Spanned;
+use quote::{format_ident, quote};
 use syn::{Error, Ident, ItemFn, Result, ReturnType, Safety, Type};
 
 use crate::declared::{Declared, Outside};
@@ -12,15 +11,15 @@ use crate::params::{Kind, Param, generic_arguments, params};
 use crate::std_path;
 
 /// The user's function, taken apart.
-struct Pattern {
-    outside: Outside,
+pub struct Pattern {
+    pub outside: Outside,
     body: ItemFn,
     /// What the host passes.
-    params: Vec<Param>,
+    pub params: Vec<Param>,
 }
 
 impl Pattern {
-    fn new(mut body: ItemFn) -> Result<Self> {
+    pub fn new(mut body: ItemFn) -> Result<Self> {
         let params = params(&body.sig)?;
         if matches!(body.sig.safety, Safety::Unsafe(_)) {
             return Err(Error::new_spanned(&body.sig, "a pattern is run by safe code, so it cannot be `unsafe`"));
@@ -37,7 +36,7 @@ impl Pattern {
     }
 
     /// A kernel that takes the user's parameters, and then `rest`.
-    fn kernel(&self, name: &Ident, options: Tokens, rest: Tokens, code: Tokens) -> Tokens {
+    pub fn kernel(&self, name: &Ident, options: Tokens, rest: Tokens, code: Tokens) -> Tokens {
         let (std, body, names) = (std_path(), &self.body, self.arguments());
         let types = self.params.iter().map(|Param { kind, element, rank }| match kind {
             Kind::Value => quote!(#element),
@@ -57,7 +56,7 @@ impl Pattern {
     }
 
     /// The function that the user named: on the host it returns a `handle`, made by `make`.
-    fn declare(self, kernels: Tokens, handle: Tokens, make: Tokens) -> Declared {
+    pub fn declare(self, kernels: Tokens, handle: Tokens, make: Tokens) -> Declared {
         let (on_gpu, make_handle) = (self.outside.hiding(&kernels), quote!(#kernels unsafe { #make }));
         Declared { outside: self.outside, on_gpu, handle, make_handle }
     }
@@ -119,7 +118,7 @@ impl Walk {
     }
 }
 
-fn index_rank(ty: &Type) -> Option<Tokens> {
+pub fn index_rank(ty: &Type) -> Option<Tokens> {
     generic_arguments(ty, "Index")?.first().map(|rank| quote!(#rank))
 }
 
@@ -179,75 +178,4 @@ pub fn reduce(options: Options, function: ItemFn) -> Result<Declared> {
     );
     let handle = quote!(#std::launch::Reduce<#markers, #result, #rank>);
     Ok(pattern.declare(kernel, handle, quote!(#std::launch::Reduce::from_entry(#name().entry(), #width))))
-}
-
-pub fn stencil(options: Options, function: ItemFn) -> Result<Declared> {
-    let [fused_steps] = options.take(["fused_steps"])?;
-    let signature = function.sig.clone();
-    let mut pattern = Pattern::new(function)?;
-    if pattern.params.first().is_some_and(|first| index_rank(&first.element).is_some()) {
-        let message = "a stencil's first parameter is its neighbourhood, such as `Cross<f32>`, and a rule is not told \
-                       its position. For that, write a `#[map]` that takes the `Index` and the field as `&Shaped<T, N>`";
-        return Err(Error::new_spanned(&signature.inputs[0], message));
-    }
-    if pattern.params.is_empty() || pattern.params.iter().any(|param| param.kind != Kind::Value) {
-        let message = "a stencil takes its neighbourhood, such as `Cross<f32>`, and then plain values";
-        return Err(Error::new_spanned(signature, message));
-    }
-    let std = std_path();
-    let private = quote!(#std::__private);
-    let neighbours = pattern.params.remove(0).element;
-    let cell = quote!(<#neighbours as #std::stencil::Neighbours>::Cell);
-    let fused_steps = fused_steps.map_or_else(|| quote!(None), |steps| quote!(Some(#steps)));
-    let tiling = quote!(#private::Tiling::of::<#neighbours>(#fused_steps));
-
-    let names = pattern.arguments();
-    let rest = quote!(__input: *const #cell, __output: *mut #cell, __pass: #private::Pass);
-    let arguments = quote!(__input, __output, &__pass, #[inline(always)] |__cell| __element(__cell, #(#names),*));
-    let [step, fused, insulated] =
-        ["step", "fused", "fused_insulated"].map(|role| format_ident!("{}_{role}", pattern.outside.name));
-    let mut kernels = pattern.kernel(
-        &step,
-        quote!(max_threads = #private::tuning::SINGLE_STEP.max_threads),
-        rest.clone(),
-        quote!(#private::step::<#neighbours, { #tiling.step_width }>(#arguments)),
-    );
-    for (name, is_insulated) in [(&fused, false), (&insulated, true)] {
-        kernels.extend(pattern.kernel(
-            name,
-            quote!(block = #tiling.threads(), min_blocks = 1),
-            rest.clone(),
-            quote! {
-                #private::fused::<#neighbours, { #tiling.sizes.width }, { #tiling.sizes.rows },
-                    { #tiling.sizes.warps }, { #tiling.sizes.depth }, #is_insulated>(#arguments)
-            },
-        ));
-    }
-    kernels.extend(stencil_checks(&neighbours, &fused_steps, &pattern.params));
-    let markers = markers(&pattern.params);
-    let make = quote! {
-        #std::launch::Rule::from_entries(#step().entry(), #fused().entry(), #insulated().entry(), #tiling)
-    };
-    Ok(pattern.declare(kernels, quote!(#std::launch::Rule<#cell, #markers>), make))
-}
-
-/// Constants that refuse a rule or warn of it, each once and at the type that is the cause.
-fn stencil_checks(neighbours: &Type, fused_steps: &Tokens, values: &[Param]) -> Tokens {
-    let std = std_path();
-    let (objection, tiling) = (format_ident!("objection"), quote!(#std::__private::Tiling));
-    let refusal = quote_spanned!(neighbours.span()=> ::core::panic!("{}", #objection));
-    let warnings = values.iter().map(|Param { element, .. }| {
-        let checked = Ident::new("CHECKED", element.span());
-        quote!(#std::__private::Value::<#element>::#checked;)
-    });
-    quote! {
-        #[allow(unused_imports, path_statements, clippy::no_effect)]
-        const _: () = {
-            use #std::__private::AnyValue as _;
-            #(#warnings)*
-            if let ::core::option::Option::Some(#objection) = #tiling::objection::<#neighbours>(#fused_steps) {
-                #refusal
-            }
-        };
-    }
 }

@@ -3,7 +3,7 @@
 use alloc::format;
 use alloc::string::String;
 
-use crate::launch::{Entry, Kernel, Map, Reduce, Rule, RuleKernels, SafeKernel};
+use crate::launch::{Entry, Kernel, Map, Reduce, Rule, SafeKernel};
 
 /// # Safety
 /// The type must have the layout of its entries, whatever its parameters are.
@@ -33,8 +33,7 @@ handles! {
 // SAFETY: as for the others.
 unsafe impl<T, P> Handle for Rule<T, P> {
     fn entries(&mut self) -> impl Iterator<Item = &mut Entry> {
-        let RuleKernels { step, fused, fused_insulated, .. } = &mut self.0;
-        [step, fused, fused_insulated].into_iter()
+        self.0.entries()
     }
 }
 

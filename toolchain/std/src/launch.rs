@@ -4,6 +4,8 @@ use alloc::string::String;
 use core::marker::PhantomData;
 
 use crate::algorithms::stencil::Tiling;
+use crate::algorithms::stencil::general::Demand;
+use crate::algorithms::tuning::Resident;
 pub use crate::array::{Output, Shaped};
 use crate::constant::mix;
 
@@ -15,6 +17,10 @@ pub struct Slice<T>(PhantomData<T>);
 pub struct Ptr<T>(PhantomData<T>);
 /// A `*mut T` parameter, or a pattern's `&mut T`.
 pub struct PtrMut<T>(PhantomData<T>);
+/// A stencil's read-only field of `T`.
+pub struct ReadOnly<T>(PhantomData<T>);
+/// A stencil's `&[T]` parameter.
+pub struct Table<T>(PhantomData<T>);
 
 /// The launches that a kernel accepts. Zero stands for no bound.
 #[doc(hidden)]
@@ -163,14 +169,33 @@ walks! {
     Reduce<P, R>;
 }
 
-/// The kernels that run one update rule.
+/// The kernels for a rule of radius 1 with one boundary all round.
 #[doc(hidden)]
 #[derive(Clone, Copy, Debug)]
-pub struct RuleKernels {
+pub struct Pipelined {
     pub step: Entry,
     pub fused: Entry,
     pub fused_insulated: Entry,
     pub tiling: Tiling,
+}
+
+/// The kernels that run one update rule.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub struct RuleKernels {
+    pub demand: Demand,
+    pub pipelined: Option<Pipelined>,
+    pub walk: Entry,
+    /// The usual one, and the one to fall back on.
+    pub resident: [Option<(Entry, Resident)>; 2],
+}
+
+impl RuleKernels {
+    /// Every entry point.
+    pub fn entries(&mut self) -> impl Iterator<Item = &mut Entry> {
+        let pipelined = self.pipelined.iter_mut().flat_map(|of| [&mut of.step, &mut of.fused, &mut of.fused_insulated]);
+        pipelined.chain([&mut self.walk]).chain(self.resident.iter_mut().flatten().map(|(entry, _)| entry))
+    }
 }
 
 /// A [`macro@crate::stencil`] over cells of type `T`, whose parameters are the tuple `P`.
@@ -181,8 +206,8 @@ pub struct Rule<T, P>(pub(crate) RuleKernels, PhantomData<fn(T, P)>);
 impl<T, P> Rule<T, P> {
     /// # Safety
     /// The entries must be the kernels that `#[stencil]` wrote for these types.
-    pub const unsafe fn from_entries(step: Entry, fused: Entry, fused_insulated: Entry, tiling: Tiling) -> Self {
-        Self(RuleKernels { step, fused, fused_insulated, tiling }, PhantomData)
+    pub const unsafe fn from_kernels(kernels: RuleKernels) -> Self {
+        Self(kernels, PhantomData)
     }
 
     pub const fn kernels(&self) -> RuleKernels {

@@ -138,9 +138,25 @@ pub use gridstride_macros::reduce;
 /// }
 /// ```
 ///
-/// The first parameter is a neighbourhood from [`mod@stencil`], and the others are values. The rule
-/// is also run on cells whose results are thrown away, so it must not panic on any input. The
-/// option `fused_steps = 4` lowers the steps per pass, for a rule that needs many registers.
+/// The first parameter is a neighbourhood from [`mod@stencil`]. The others are, in any order:
+///
+/// | Parameter | Is | The host gives |
+/// |---|---|---|
+/// | `weight: f32` | A value for all cells | the value |
+/// | `density: &f32` | This cell of a read-only field | a `&Field` |
+/// | `k: &Cross<f32>` | The same, with its neighbours | a `&Field` |
+/// | `table: &[f32]` | A whole read-only array | a `&Field` |
+/// | `#[previous] before: f32` | The cell's value one step earlier | nothing |
+/// | `#[position] at: [usize; 2]` | The cell's index along each axis | nothing |
+/// | `#[step] step: u64` | The step's number, from 0 | nothing |
+///
+/// The rule is also run on cells whose results are thrown away, so it must not panic on any neighbourhood or previous
+/// value. Its fields, position and step are always real ones.
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `fused_steps = 4` | The most steps in a pass. |
+/// | `fallback = false` | Leave out the fused kernel that a solver takes if the usual one spills, to build faster. |
 pub use gridstride_macros::stencil;
 
 /// Has the CPU device treat a helper function as it does a kernel's own body: the checking mode sees
@@ -150,7 +166,8 @@ pub use gridstride_macros::traced;
 /// For the macros' expansions and gridstride's own crates. Not covered by the version number.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::algorithms::stencil::{AnyValue, Edge, Pass, Tiling, Value, fused, step, step_threads};
+    pub use crate::algorithms::stencil::neighbours::sealed::Reading;
+    pub use crate::algorithms::stencil::{AnyValue, Edge, Pass, Tiling, Value, fused, general, step, step_threads};
     pub use crate::algorithms::{Extent, Operands, map, map_singly, reduce::*, tuning};
     pub use crate::arch::entry::*;
     pub use crate::array::__slice as slice;

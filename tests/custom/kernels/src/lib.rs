@@ -18,3 +18,4 @@ pub mod random;
 pub mod safe;
 pub mod spaces;
 pub mod stacks;
+pub mod stencils;

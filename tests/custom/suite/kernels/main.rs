@@ -13,6 +13,7 @@ mod random;
 mod safe;
 mod spaces;
 mod stacks;
+mod stencils;
 
 use gridstride::{Device, Result};
 

@@ -37,8 +37,12 @@ fn each_misuse_is_one_error() {
         ("keeping_an_output", "lasts for `'static`"),
         ("a_mutable_value_for_all_threads", "take `&mut Output<T>`"),
         ("a_generic_without_a_list", "such as `T = [f32, f64]`"),
-        ("an_index_first_in_a_stencil", "a rule is not told its position"),
-        ("a_cell_of_24_bytes", "Use a narrower type"),
+        ("an_index_first_in_a_stencil", "write `#[position] at: [usize; N]`"),
+        ("a_cell_of_40_bytes", "Use a narrower type"),
+        ("a_radius_of_5", "radius is from 1 to 4"),
+        ("a_window_that_is_too_large", "`Axes` reach 4"),
+        ("a_field_of_other_dimensions", "as many dimensions as the first parameter"),
+        ("a_stencil_that_writes_a_field", "writes only what it returns"),
         ("too_many_fused_steps", "can only lower the steps"),
     ] {
         let (passes, message) = check(misuse);
@@ -52,7 +56,7 @@ fn each_misuse_is_one_error() {
 #[test]
 fn a_stencils_value_that_looks_like_a_field_is_one_warning() {
     for (misuse, words) in [
-        ("a_second_neighbourhood", "only a stencil's first parameter is read from a field"),
+        ("a_second_neighbourhood", "To read a second field, take it by reference"),
         ("an_index_among_a_stencils_values", "not the cell's position"),
     ] {
         let (passes, message) = check(misuse);

@@ -2,7 +2,11 @@
 //!
 //! They see each field as slices of rows of columns: a 2D field has one row in each slice, and a
 //! 1D field is one slice of one row.
+//!
+//! Those here are the *pipelined* kernels, for a rule of radius 1 that reads one field with one boundary all round.
+//! Any other rule or boundary takes those in [`general`].
 
+pub mod general;
 mod line;
 mod memory;
 pub mod neighbours;

@@ -43,20 +43,6 @@ impl Tiling {
         Self { rank: N::RANK, step_width: packet_len(&[bytes]), sizes }
     }
 
-    /// Why no such rule can be compiled, if so. `of` is in many constants, and each would repeat the error.
-    pub const fn objection<N: Neighbours>(depth: Option<usize>) -> Option<&'static str> {
-        if !matches!(size_of::<N::Cell>(), 1..=16) {
-            Some(
-                "a stencil's cell takes from 1 to 16 bytes. Use a narrower type, such as `[f32; 3]` for `[f64; 3]`, \
-                 or write the step as a `#[map]` that takes an `Index` and the field as `&Shaped<T, N>`",
-            )
-        } else if matches!(depth, Some(depth) if depth != Self::of::<N>(Some(depth)).sizes.depth) {
-            Some("`fused_steps` can only lower the steps per pass, to at least 1")
-        } else {
-            None
-        }
-    }
-
     /// The threads in a block of the fused kernel.
     pub const fn threads(&self) -> u32 {
         self.sizes.warps as u32 * WARP_SIZE

@@ -21,8 +21,8 @@ impl<T> AnyValue for Value<T> {}
 macro_rules! neighbourhoods {
     ($($name:ident)*) => {$(
         impl<T> Value<$name<T>> {
-            #[deprecated = "only a stencil's first parameter is read from a field, and this one is the same for every \
-                            cell. For two fields, make the cell `[T; 2]`. If it holds weights, write \
+            #[deprecated = "this neighbourhood is a value from the host, the same for every cell. To read a second \
+                            field, take it by reference, as in `&Cross<f32>`. If it holds weights, write \
                             `#[allow(deprecated)]` on the rule"]
             pub const CHECKED: () = ();
         }
@@ -33,6 +33,6 @@ neighbourhoods!(Line Cross Square Star);
 
 impl<const N: usize> Value<Index<N>> {
     #[deprecated = "this `Index` is a value from the host, the same for every cell, and not the cell's position. For \
-                    that, write a `#[map]` that takes an `Index` first. For a fixed place, take `[usize; N]`"]
+                    that, write `#[position] at: [usize; N]`. For a fixed place, take `[usize; N]`"]
     pub const CHECKED: () = ();
 }

@@ -1,10 +1,12 @@
 //! Every tuned number, of the kernels and of their launches, each with its reason.
 //!
 //! Those in `bits.rs` fix the bits of results, and must never change. Those in `speed.rs` change no
-//! result. They were measured on an H100.
+//! result. They were measured on an H100. Those in `stencil.rs` change none either.
 
 mod bits;
 mod speed;
+mod stencil;
 
 pub use self::bits::*;
 pub use self::speed::*;
+pub use self::stencil::*;

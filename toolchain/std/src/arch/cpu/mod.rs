@@ -25,6 +25,9 @@ pub use self::barrier as aligned_barrier;
 
 pub use core::convert::identity as opaque;
 
+/// Whether a second copy of a loop, for its common case, is worth its time to compile.
+pub const SPECIALISES: bool = false;
+
 pub fn block_fence() {
     thread::fenced(Scope::Block, true, true);
 }

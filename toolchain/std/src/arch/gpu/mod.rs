@@ -107,6 +107,8 @@ pub fn sleep(nanoseconds: u32) {
     unsafe { asm!("nanosleep.u32 {};", in(reg32) nanoseconds) };
 }
 
+pub const SPECIALISES: bool = true;
+
 /// `index`, worked out here and now, with its origin hidden from the optimiser.
 #[inline(always)]
 pub fn opaque(index: usize) -> usize {

@@ -1,4 +1,4 @@
-//! The built-in update rules. docs/numerics.md promises the order of their operations.
+//! The rules whose weights are the same for every cell.
 
 use cuda_std::__private::Pass;
 use cuda_std::__private::tuning::Fused;
@@ -14,20 +14,20 @@ fn diffuse(center: Real, around: Real, neighbours: Real, r: Real) -> Real {
 }
 
 /// The heat equation in 1D.
-#[stencil]
+#[stencil(fallback = false)]
 pub fn heat_1d(u: Line<Real>, r: Real) -> Real {
     diffuse(u.center, u.west + u.east, 2.0, r)
 }
 
 /// The heat equation in 2D. One cell's `east + south` is the `north + west` of the cell to its
 /// south-east, so this pairing lets the compiler share an addition.
-#[stencil]
+#[stencil(fallback = false)]
 pub fn heat_2d(u: Cross<Real>, r: Real) -> Real {
     diffuse(u.center, (u.north + u.west) + (u.east + u.south), 4.0, r)
 }
 
 /// The heat equation in 3D.
-#[stencil]
+#[stencil(fallback = false)]
 pub fn heat_3d(u: Star<Real>, r: Real) -> Real {
     diffuse(u.center, ((u.north + u.west) + (u.east + u.south)) + (u.front + u.back), 6.0, r)
 }
@@ -42,21 +42,21 @@ macro_rules! weighted_sum {
 }
 
 /// A weighted sum of 5 points.
-#[stencil(fused_steps = Fused::five_point_depth(size_of::<Real>()))]
+#[stencil(fused_steps = Fused::five_point_depth(size_of::<Real>()), fallback = false)]
 #[allow(deprecated, reason = "the second neighbourhood holds weights")]
 pub fn five_point(u: Cross<Real>, weights: Cross<Real>) -> Real {
     weighted_sum!(u, weights: north west center east south)
 }
 
 /// A weighted sum of 9 points.
-#[stencil]
+#[stencil(fallback = false)]
 #[allow(deprecated, reason = "the second neighbourhood holds weights")]
 pub fn nine_point(u: Square<Real>, weights: Square<Real>) -> Real {
     weighted_sum!(u, weights: north_west north north_east west center east south_west south south_east)
 }
 
 /// A weighted sum of 7 points.
-#[stencil]
+#[stencil(fallback = false)]
 #[allow(deprecated, reason = "the second neighbourhood holds weights")]
 pub fn seven_point(u: Star<Real>, weights: Star<Real>) -> Real {
     weighted_sum!(u, weights: front north west center east south back)

@@ -1,0 +1,111 @@
+//! Chooses the kernel that fuses a solver's steps, and the depths that are worth a try.
+
+use bytemuck::Pod;
+use gridstride_std::__private::general::{Condition, Demand};
+use gridstride_std::__private::tuning::{FIELD, Resident, TRIALS};
+use gridstride_std::launch::{Entry, RuleKernels};
+
+use super::Layout;
+use super::pace::Pace;
+use super::stencil::Kernels;
+use super::stepper::Stepper;
+use crate::types::Result;
+
+#[derive(Clone, Copy)]
+#[allow(clippy::large_enum_variant, reason = "it is made once for a solver, and boxing would allocate")]
+pub(super) enum Fuser {
+    Pipeline,
+    Resident(Entry, Resident),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Fusion {
+    pub kernel: Fuser,
+    /// At least 2.
+    pub most_steps: usize,
+    /// As do all the others, so it runs only if the user insists.
+    spills: bool,
+}
+
+impl<T: Pod> Stepper<T> {
+    /// It is chosen when it is first needed, since on a GPU that compiles the kernel.
+    pub fn fusion(&self) -> Option<Fusion> {
+        *self.fusion.get_or_init(|| {
+            let Kernels::Rule(rule) = &self.stencil.kernels else { return None };
+            let candidates = self.candidates(rule);
+            // A kernel that fails to load will say so when it is launched.
+            let fitting =
+                candidates.iter().find(|fusion| self.is_tuned(fusion) || !self.spills(fusion).unwrap_or(false));
+            fitting.copied().or(candidates.first().map(|&first| Fusion { spills: true, ..first }))
+        })
+    }
+
+    pub fn max_fused_steps(&self) -> usize {
+        self.fusion().map_or(1, |fusion| fusion.most_steps)
+    }
+
+    /// The kernels that can fuse steps of this field, the fastest first.
+    fn candidates(&self, rule: &RuleKernels) -> Vec<Fusion> {
+        // A fused kernel has one block shape. Under any other, every device takes single steps.
+        let accepts = |entry: &Entry| self.device.launch.is_none_or(|launch| entry.shape.block == Some(launch.block()));
+        let pipeline =
+            self.pipelined().map(|(kernels, _)| (kernels.fused, Fuser::Pipeline, kernels.tiling.sizes.depth));
+        let mut residents = rule.resident;
+        // A field that would not fill the usual tile is better off with the smaller one.
+        if residents[0]
+            .is_some_and(|(_, sizes)| self.layout.stored_len() < sizes.extent(self.layout.rank).iter().product())
+        {
+            residents.reverse();
+        }
+        let residents = residents.into_iter().flatten();
+        let residents =
+            residents.map(|(entry, sizes)| (entry, Fuser::Resident(entry, sizes), self.deepest(&rule.demand, &sizes)));
+        let usable = pipeline.into_iter().chain(residents).filter(|(entry, _, steps)| accepts(entry) && *steps > 1);
+        usable.map(|(_, kernel, most_steps)| Fusion { kernel, most_steps, spills: false }).collect()
+    }
+
+    /// The most steps whose halo fits both the tile and the field.
+    fn deepest(&self, demand: &Demand, sizes: &Resident) -> usize {
+        let fits_field = |steps: usize| {
+            let halos = |condition| if condition == Condition::Periodic { 1 } else { 2 };
+            let mut axes = self.axes.iter().zip(sizes.halo(&demand.state, steps));
+            axes.all(|(axis, halo)| axis.len >= halos(axis.ends[0].condition) * halo)
+        };
+        let has_room = sizes.shared_bytes(&demand.state) <= self.device.info().max_shared_bytes;
+        (1..=sizes.most_steps(demand)).take_while(|&steps| has_room && fits_field(steps)).last().unwrap_or(1)
+    }
+
+    /// Our own pipelines' depths have been measured.
+    fn is_tuned(&self, fusion: &Fusion) -> bool {
+        self.stencil.is_built_in && matches!(fusion.kernel, Fuser::Pipeline)
+    }
+
+    /// A rule may use local memory of its own, as to print, and then a single step does too.
+    fn spills(&self, fusion: &Fusion) -> Result<bool> {
+        let local_bytes =
+            |kernel, steps| self.resources_of(kernel, steps).map(|used| used.map_or(0, |used| used.local_bytes));
+        let fused = if self.device.is_gpu() { local_bytes(Some(fusion.kernel), 2)? } else { 0 };
+        Ok(fused > 0 && fused > local_bytes(None, 1)?)
+    }
+
+    /// On the CPU device a shuffle costs more than the memory traffic that fusing saves.
+    pub fn pace(&self) -> Pace {
+        let fusion = self.device.is_gpu().then(|| self.fusion()).flatten().filter(|fusion| !fusion.spills);
+        let (Some(fusion), Kernels::Rule(rule)) = (fusion, &self.stencil.kernels) else { return Pace::new(1, &[]) };
+        let (Layout { rank, slices, rows, cols, .. }, most) = (self.layout, fusion.most_steps);
+        let is_thin =
+            rank > 1 && slices < FIELD.thin_slices || rank > 2 && rows < FIELD.thin_rows || cols < FIELD.thin_cols;
+        let is_small = self.layout.stored_len() < FIELD.small_cells;
+        let (best, others, pays) = match fusion.kernel {
+            Fuser::Pipeline => (most, vec![], true),
+            Fuser::Resident(_, sizes) => {
+                let merit = |steps: &usize| sizes.merit(&rule.demand.state, *steps);
+                let best = (2..=most).max_by(|a, b| merit(a).total_cmp(&merit(b))).unwrap_or(most);
+                (best, vec![(best * 3 / 2).min(most), (best * 2 / 3).max(2)], sizes.surely_pays(&rule.demand.state))
+            }
+        };
+        let is_timed = self.layout.stored_len() >= TRIALS.fewest_cells && !self.is_tuned(&fusion);
+        let others = if is_timed { [vec![1, best], others].concat() } else { vec![] };
+        Pace::new(if is_small || pays && !is_thin { best } else { 1 }, &others)
+    }
+}

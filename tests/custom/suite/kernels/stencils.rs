@@ -1,0 +1,154 @@
+use custom_kernels::stencils::*;
+use gridstride::reference::{self, Cell, Domain};
+use gridstride::{Boundary, Device, Error, Field, Float, Pod, Result, Side, Sides, Solver, Stencil};
+
+use super::{PTX, assert_refused, device, on_both};
+
+fn random<T: Float>(seed: u64, shape: &[usize]) -> Vec<T> {
+    (0..shape.iter().product()).map(|index| reference::random(seed, index)).collect()
+}
+
+/// Between them, each side has each condition.
+fn mixtures<T: Copy>(value: T) -> impl Iterator<Item = Sides<T>> {
+    let cooled = Side::Convective { coefficient: value, ambient: value };
+    let kinds = [Side::Fixed, Side::Mirrored, Side::Flux(value), Side::Insulated, Side::FixedAt(value), cooled];
+    (0..7).map(move |turn| {
+        let side = |nth: usize| if (turn + nth / 2) % 4 == 3 { Side::Periodic } else { kinds[(turn + nth) % 6] };
+        Sides { west: side(0), east: side(1), north: side(2), south: side(3), front: side(4), back: side(5) }
+    })
+}
+
+fn domain<T>(shape: &[usize], sides: Sides<T>) -> Domain<'_, T> {
+    Domain { shape, sides, dt: 1.0, dx: &[1.0; 3][..shape.len()] }
+}
+
+/// The field after `steps`, which must be the same however they are fused.
+fn stepped<T: Pod>(on: &Device, stencil: &Stencil<T>, domain: &Domain<T>, field: &[T], steps: usize) -> Result<Vec<T>> {
+    let [single, fused] = [1, usize::MAX].map(|fused| {
+        let mut solver = Solver::with_sides(on, stencil, domain.shape, domain.sides)?;
+        solver.set_fused_steps(fused);
+        solver.write_all(field).and_then(|()| solver.step(steps)).and_then(|()| solver.read_all())
+    });
+    assert!(single.as_deref().map(bytemuck::cast_slice::<T, u8>).ok() == Some(bytemuck::cast_slice(&fused?)));
+    single
+}
+
+const TABLE: [f32; 7] = [0.5, -1.0, 2.0, 0.25, -3.0, 1.5, 0.125];
+
+fn everything_on(shape: [usize; 2]) -> Result<Stencil<f32>> {
+    let (density, kinds) =
+        (Field::new(&shape, random(2, &shape))?, Field::from_fn(shape, |[row, col]| (row * col % 3) as u8)?);
+    Ok(Stencil::custom(PTX, everything(), (&density, &kinds, &Field::new(&[7], TABLE.to_vec())?, 0.3)))
+}
+
+fn everything_after(domain: &Domain<f32>, numbers: std::ops::Range<usize>) -> Result<Vec<f32>> {
+    let density = random::<f32>(2, domain.shape);
+    let (mut before, mut field) = (vec![0.0; density.len()], random(1, domain.shape));
+    for step in numbers {
+        let later = domain.step(&field, 3, |cell| {
+            let (row, col) = (cell.position[0], cell.position[1]);
+            let drive = TABLE.get((row + 3 * col + step) % 9).unwrap_or(&0.0);
+            let far = cell.at(&[-3, 0]) - cell.at(&[2, 0]) + cell.at(&[0, 3]) - cell.at(&[0, -1]);
+            let contrast = cell.of(&density, &[-1, -1]) - cell.of(&density, &[1, 0]);
+            0.3 * far * contrast + (row * col % 3) as f32 * drive - before[cell.index]
+        })?;
+        before = std::mem::replace(&mut field, later);
+    }
+    Ok(field)
+}
+
+#[test]
+fn a_rule_reads_fields_a_table_its_past_its_position_and_the_step() -> Result<()> {
+    // The first shape takes the smaller of the rule's two tiles.
+    for (shape, on) in [([26, 29], Device::cpu_checked()), ([2, 5], device()?), ([90, 150], device()?)] {
+        for sides in mixtures(0.5) {
+            let domain = domain(&shape, sides);
+            let found = stepped(&on, &everything_on(shape)?, &domain, &random(1, &shape), 4)?;
+            assert!(found == everything_after(&domain, 0..4)?, "{domain:?}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn the_steps_number_can_be_set_and_moves_on_in_a_graph() -> Result<()> {
+    let (device, shape) = (device()?, [30, 40]);
+    let mut solver = Solver::new(&device, &everything_on(shape)?, &shape, Boundary::Periodic)?;
+    solver.set_fused_steps(2);
+    solver.write_all(&random(1, &shape)).and_then(|()| solver.set_step_number(100))?;
+    let graph = device.record(|_| solver.step(3))?;
+    graph.replay().and_then(|()| solver.step(2)).and_then(|()| graph.replay())?;
+    assert!(solver.read_all()? == everything_after(&domain(&shape, Boundary::Periodic.into()), 100..108)?);
+    Ok(())
+}
+
+fn assert_follows<T: Float>(
+    stencil: &Stencil<T>,
+    shape: &[usize],
+    radius: usize,
+    rule: fn(&Cell<T>) -> T,
+) -> Result<()> {
+    mixtures(T::from_f64(0.5)).try_for_each(|sides| {
+        let (domain, field) = (domain(shape, sides), random::<T>(1, shape));
+        let expected = (0..4).try_fold(field.clone(), |field, _| domain.step(&field, radius, rule))?;
+        assert!(stepped(&device()?, stencil, &domain, &field, 4)? == expected, "{domain:?}");
+        Ok(())
+    })
+}
+
+#[test]
+fn a_window_has_its_corners() -> Result<()> {
+    for shape in [[1, 3], [100, 141]] {
+        assert_follows(&Stencil::custom(PTX, knight(), ()), &shape, 2, |u| {
+            0.5 * (u.at(&[-2, 1]) - u.at(&[1, -2])) + 0.25 * (u.at(&[2, 2]) + u.at(&[-1, -1]))
+        })?;
+    }
+    assert_follows(&Stencil::custom(PTX, corners(), ()), &[19, 18, 21], 1, |u| {
+        let place = u.position[0] + 2 * u.position[1] + 3 * u.position[2];
+        u.at(&[-1, -1, 1]) - u.at(&[1, 1, -1]) + 0.5 * u.at(&[0, 1, 1]) + place as f64
+    })
+}
+
+#[test]
+fn a_cell_has_32_bytes_and_each_number_gains_its_own_flux() -> Result<()> {
+    let (shape, values) = ([50, 70], [0.1, 0.2, 0.3, 0.4]);
+    let lanes = [0, 1, 2, 3].map(|lane| random::<f64>(lane, &shape));
+    let field: Vec<[f64; 4]> = (0..50 * 70).map(|index| lanes.each_ref().map(|lane| lane[index])).collect();
+    for (turn, sides) in mixtures(values).enumerate() {
+        let found = stepped(&device()?, &Stencil::custom(PTX, four_drifts(), ()), &domain(&shape, sides), &field, 3)?;
+        for (lane, offset) in [[0, -1], [0, 1], [-1, 0], [1, 0]].iter().enumerate() {
+            let domain = domain(&shape, mixtures(values[lane]).nth(turn).unwrap());
+            let expected = (0..3).try_fold(lanes[lane].clone(), |field, _| domain.step(&field, 1, |u| u.at(offset)))?;
+            assert!(found.iter().map(|cell| cell[lane]).eq(expected), "{domain:?}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_rule_that_makes_a_nan_does_not_converge() -> Result<()> {
+    on_both(|device| {
+        let mut solver = Solver::new(device, &Stencil::custom(PTX, root::<f64>(), ()), &[50], Boundary::Periodic)?;
+        // 81, 9, the root of 8, that less 2, and then the root of a negative number.
+        solver.write_all(&[81.0; 50])?;
+        assert!(matches!(solver.step_until(1e-3, 100), Err(Error::Diverged { steps: 4, .. })));
+        Ok(())
+    })
+}
+
+#[test]
+fn what_needs_floats_or_a_length_says_so() -> Result<()> {
+    let (device, automaton) = (device()?, Stencil::custom(PTX, custom_kernels::basics::automaton(), (90,)));
+    assert_refused(
+        Solver::with_sides(&device, &automaton, &[9], Sides::all(Side::Flux(1))),
+        &["west side's flux", "f32"],
+    );
+    assert_refused(
+        Solver::new(&device, &automaton, &[9], Boundary::Fixed)?.step_until(0.0, 9),
+        &["convergence", "f32"],
+    );
+    let uniform =
+        Stencil::custom(PTX, everything(), (&Field::uniform(1.0), &Field::uniform(1), &Field::uniform(1.0), 0.3));
+    assert_refused(Solver::new(&device, &uniform, &[9, 9], Boundary::Fixed), &["a table needs a length"]);
+    Ok(())
+}

@@ -1,0 +1,150 @@
+//! What the field's sides do to the cells of a patch.
+
+use super::job::{Condition, End, Job};
+use super::patch::Patch;
+use super::place::Place;
+use crate::algorithms::stencil::neighbours::{Reading, at_most};
+use crate::arch::opaque;
+use crate::float::Real;
+use crate::{GpuFloat, Pod, unroll};
+
+/// More cells than any rule reaches.
+const FAR: i32 = 1 << 20;
+
+/// Where a patch lies against each side.
+///
+/// In a tile, a patch either ends exactly at a side or is out of its reach, so one test serves all its cells. Elsewhere
+/// it is `LOOSE`, and lies anywhere in the field.
+pub(super) struct Borders<'a, N: Reading, const S: usize, const R: usize, const C: usize, const LOOSE: bool> {
+    job: &'a Job<N::Item>,
+    /// The cells between the patch and the lower and upper side of each axis.
+    room: [[i32; 2]; 3],
+}
+
+impl<'a, N: Reading<Item = T>, T: Pod, const S: usize, const R: usize, const C: usize, const LOOSE: bool>
+    Borders<'a, N, S, R, C, LOOSE>
+{
+    #[inline(always)]
+    pub fn new(&Place { job, origin, .. }: &Place<'a, T, S, R, C>) -> Self {
+        let mut room = [[FAR; 2]; 3];
+        unroll!(6, |side| {
+            let (axis, first) = (side / 2, origin[side / 2]);
+            let cells =
+                if side % 2 == 0 { first } else { job.axes[axis].len as isize - first - [S, R, C][axis] as isize };
+            room[axis][side % 2] = if LOOSE { cells.min(FAR as isize) as i32 } else { FAR * i32::from(cells != 0) };
+        });
+        Self { job, room }
+    }
+
+    /// Whether fewer than `depth` cells lie between the patch's cell `at` and a side. Beyond the side, that count is
+    /// negative.
+    #[inline]
+    fn is_near(&self, axis: usize, end: usize, at: isize, depth: usize) -> bool {
+        let needed = depth as isize - if end == 0 { at } else { [S, R, C][axis] as isize - 1 - at };
+        let exists = axis == 2 || N::DIMENSIONS > axis + 1;
+        exists && needed > 0 && self.room[axis][end] < needed as i32
+    }
+
+    #[inline(always)]
+    fn has(&self, axis: usize, end: usize, condition: Condition) -> bool {
+        self.job.axes[axis].ends[end].condition == condition
+    }
+
+    /// Whether the patch's halo on this side is a mirror image.
+    #[inline(always)]
+    pub fn mirrors(&self, axis: usize, end: usize) -> bool {
+        (self.room[axis][end] == 0) & self.has(axis, end, Condition::Mirrored)
+    }
+
+    /// Whether `at` is beyond an insulated side.
+    #[inline(always)]
+    fn lacks(&self, axis: usize, end: usize, at: isize) -> bool {
+        let is_insulated = self.has(axis, end, Condition::Insulated) | self.has(axis, end, Condition::Gaining);
+        self.is_near(axis, end, at, 0) & is_insulated
+    }
+
+    /// In a patch of one line and no corners, a cell of another line has only one reader.
+    const INSULATES_IN_PLACE: bool = LOOSE && !N::HAS_CORNERS;
+
+    /// Where it can, overwrites each line beyond an insulated side with the patch's own. Unlike a choice for each
+    /// neighbour, that costs nothing away from the sides.
+    #[inline(always)]
+    pub fn insulate(&self, patch: &mut Patch<N, S, R, C>) {
+        if const { Self::INSULATES_IN_PLACE } {
+            unroll!(2 * (N::DIMENSIONS - 1), |side| {
+                let (axis, end, outwards) = (side / 2, side % 2, 2 * (side % 2) as isize - 1);
+                if self.lacks(axis, end, outwards * N::RADIUS as isize) {
+                    // Keeps LLVM from turning the branch into such choices.
+                    opaque(0);
+                    unroll!(Patch::<N, S, R, C>::REACH[2], |nth| {
+                        let at = outwards * (nth as isize + 1);
+                        let (slice, row) = if axis == 0 { (at, 0) } else { (0, at) };
+                        let (own, found) = (patch.packet(0, 0), patch.packet(slice, row));
+                        patch.set_packet(slice, row, if self.is_near(axis, end, at, 0) { own } else { found });
+                    });
+                }
+            });
+        }
+    }
+
+    /// What a rule reads around a cell, after [`Self::insulate`].
+    #[inline]
+    pub fn around(&self, patch: &Patch<N, S, R, C>, at: [isize; 3]) -> N {
+        N::read(
+            #[inline(always)]
+            |slices, rows, cols| {
+                let (offset, mut is_missing) = ([slices, rows, cols], false);
+                unroll!(3, |axis| if offset[axis] != 0 && (axis == 2 || !Self::INSULATES_IN_PLACE) {
+                    is_missing |= self.lacks(axis, usize::from(offset[axis] > 0), at[axis] + offset[axis]);
+                });
+                let (own, neighbour) = (patch.get(at), patch.get([at[0] + slices, at[1] + rows, at[2] + cols]));
+                if is_missing { own } else { neighbour }
+            },
+        )
+    }
+
+    /// Whether [`Self::settle`] may change any cell.
+    #[inline(always)]
+    pub fn may_settle(&self) -> bool {
+        let mut may = false;
+        unroll!(6, |side| {
+            let (axis, end) = (side / 2, side % 2);
+            let outermost = if end == 0 { 0 } else { [S, R, C][axis] as isize - 1 };
+            let acts = self.has(axis, end, Condition::Held) | self.has(axis, end, Condition::Gaining);
+            may |= self.is_near(axis, end, outermost, N::RADIUS) & acts;
+        });
+        may
+    }
+
+    /// A cell's next value, given its `old` one and what the rule made of it.
+    #[inline]
+    pub fn settle(&self, at: [isize; 3], old: T, mut new: T) -> T {
+        let mut is_held = false;
+        unroll!(6, |side| {
+            let (axis, end) = (side / 2, side % 2);
+            is_held |= self.is_near(axis, end, at[axis], N::RADIUS) & self.has(axis, end, Condition::Held);
+            if self.is_near(axis, end, at[axis], 1) & self.has(axis, end, Condition::Gaining) {
+                let side = &self.job.axes[axis].ends[end];
+                // The host lets only floats and arrays of them gain, which their alignment tells apart.
+                match const { align_of::<T>() } {
+                    4 => gain::<T, f32>(side, &old, &mut new),
+                    8 => gain::<T, f64>(side, &old, &mut new),
+                    _ => {}
+                }
+            }
+        });
+        if is_held { old } else { new }
+    }
+}
+
+#[inline(always)]
+fn gain<T: Pod, F: Real>(side: &End<T>, old: &T, new: &mut T) {
+    unroll!(at_most(size_of::<T>() / size_of::<F>(), 8), |lane| {
+        // SAFETY: the lane is within the cell, which is aligned for it and may hold any bits.
+        unsafe {
+            let of = |cell: &T| (&raw const *cell).cast::<F>().add(lane).read();
+            let gained = GpuFloat::mul_add(of(&side.rate), of(&side.ambient) - of(old), of(&side.flux));
+            *(&raw mut *new).cast::<F>().add(lane) += gained;
+        }
+    });
+}

@@ -1,0 +1,208 @@
+//! Several steps per pass: a block reads a tile into its registers, steps it there, and writes its middle.
+//!
+//! The steps are a loop, so their number costs no registers, only a wider halo. And the compiler lifts out of that loop
+//! whatever the rule works out from its read-only fields, such as a face's conductivity.
+
+use core::ops::Range;
+
+use super::borders::Borders;
+use super::exchange::Exchange;
+use super::fields::{Fields, Source};
+use super::job::{Condition, Job};
+use super::patch::{Patch, part, reach};
+use super::place::Place;
+use super::{Arrays, Context};
+use crate::algorithms::stencil::neighbours::Reading;
+use crate::algorithms::tuning::Resident;
+use crate::arch::{SPECIALISES, opaque};
+use crate::{Pod, block, grid, unroll};
+
+/// One thread's view of a block's task.
+struct Tile {
+    /// The first cell of the thread's patch.
+    origin: [isize; 3],
+    /// The cells that the block writes.
+    own: [Range<isize>; 3],
+    /// The same for all its threads.
+    is_at_a_side: bool,
+}
+
+impl Tile {
+    #[inline(always)]
+    fn new<T>(job: &Job<T>, rank: usize, patch: [usize; 3], task: usize) -> Self {
+        let mut tile = Self { origin: [0; 3], own: [0..1, 0..1, 0..1], is_at_a_side: false };
+        let (mut task, mut thread, spread) = (task as u32, block::thread_rank() as usize, Resident::spread(rank));
+        unroll!(3, |from_last| {
+            let index = 2 - from_last;
+            if index == 2 || rank > index + 1 {
+                let (axis, extent) = (&job.axes[index], spread[index] * patch[index]);
+                let tiles = axis.cut.tiles.max(1);
+                let (origin, own) = axis.cut.tile(task % tiles, axis.len, extent);
+                let is_at_an_end = (origin == 0) | (origin + extent as isize == axis.len as isize);
+                tile.is_at_a_side |= is_at_an_end & (axis.ends[0].condition != Condition::Periodic);
+                (tile.origin[index], tile.own[index]) =
+                    (origin + (thread % spread[index] * patch[index]) as isize, own);
+                (task, thread) = (task / tiles, thread / spread[index]);
+            }
+        });
+        tile
+    }
+}
+
+/// What a thread keeps from step to step.
+struct Kept<N: Reading, F: Fields, const S: usize, const R: usize, const C: usize> {
+    state: Patch<N, S, R, C>,
+    before: Patch<N::Item, S, R, C>,
+    fields: F::Patches<S, R, C>,
+}
+
+/// Takes `job.steps` steps, of which the first has the number `first_step`.
+///
+/// # Safety
+/// As for [`walk`](super::walk), but no arrays may overlap. The launch and the job's cuts must be those of a
+/// [`Resident`] with this patch.
+#[inline(always)]
+pub unsafe fn resident<
+    N: Reading<Item = T>,
+    T: Pod,
+    F: Fields,
+    const S: usize,
+    const R: usize,
+    const C: usize,
+    const EARLIER: bool,
+>(
+    arrays: Arrays<T>,
+    fields: F,
+    job: &Job<T>,
+    first_step: u64,
+    rule: impl Fn(N, F::Values, Context<T>) -> T,
+) {
+    let (rank, patch) = (N::DIMENSIONS, [S, R, C]);
+    let reach = reach(rank, N::RADIUS.max(F::RADIUS));
+    let tasks = job.axes[0].cut.tiles as usize * job.axes[1].cut.tiles as usize * job.axes[2].cut.tiles as usize;
+    let mut half = 0;
+    for task in grid::block_stride(tasks) {
+        let tile = Tile::new(job, rank, patch, task);
+        let place = Place::<T, S, R, C>::new(job, tile.origin, reach);
+        let mut kept = Kept::<N, F, S, R, C> { state: Patch::zeroed(), before: Patch::zeroed(), fields: F::zeroed() };
+        // SAFETY: the caller's condition. Every branch around a step depends on the task alone, so the whole block
+        // reaches each shuffle and barrier.
+        unsafe {
+            fields.load::<T, { part::ALL }, S, R, C>(&mut kept.fields, &place);
+            kept.state.load::<T, { part::OWN }>(Source::whole(arrays.input), &place);
+            if const { EARLIER } {
+                kept.before.load::<T, { part::OWN }>(Source::whole(arrays.earlier_input), &place);
+            }
+            if task + grid::block_count() < tasks {
+                let next = Tile::new(job, rank, patch, task + grid::block_count());
+                prefetch::<T, F, EARLIER>(arrays, fields, job, next.origin, patch);
+            }
+
+            let borders = Borders::new(&place);
+            if const { SPECIALISES } && !tile.is_at_a_side {
+                kept.take::<false, EARLIER>(first_step, &mut Exchange { borders, half: &mut half }, &place, &rule);
+            } else {
+                kept.take::<true, EARLIER>(first_step, &mut Exchange { borders, half: &mut half }, &place, &rule);
+            }
+
+            // Worked out again, so that it takes no registers during the steps.
+            let tile = Tile::new(job, rank, patch, opaque(task));
+            let place = Place::<T, S, R, C>::new(job, tile.origin, [0; 3]);
+            kept.state.store(arrays.output, &place, &tile.own);
+            if const { EARLIER } {
+                kept.before.store(arrays.earlier_output, &place, &tile.own);
+            }
+        }
+    }
+}
+
+/// Asks the cache for the block's next tile, so that it arrives during this one's steps.
+#[inline(always)]
+unsafe fn prefetch<T: Pod, F: Fields, const EARLIER: bool>(
+    arrays: Arrays<T>,
+    fields: F,
+    job: &Job<T>,
+    origin: [isize; 3],
+    patch: [usize; 3],
+) {
+    for line in 0..opaque(patch[0] * patch[1]) {
+        let at = [origin[0] + (line / patch[1]) as isize, origin[1] + (line % patch[1]) as isize, origin[2]];
+        let (mut is_inside, mut index) = (true, 0usize);
+        unroll!(3, |axis| {
+            is_inside &= (at[axis] as usize) < job.axes[axis].len;
+            index = index.wrapping_add((at[axis] as usize).wrapping_mul(job.axes[axis].stride));
+        });
+        // SAFETY: the cell is in the field.
+        unsafe {
+            (Source::<T>::whole(arrays.input), fields).prefetch(is_inside, index);
+            if const { EARLIER } {
+                (Source::<T>::whole(arrays.earlier_input), ()).prefetch(is_inside, index);
+            }
+        }
+    }
+}
+
+impl<N: Reading<Item = T>, T: Pod, F: Fields, const S: usize, const R: usize, const C: usize> Kept<N, F, S, R, C> {
+    /// With corners, a slice's cells need what lies around so many slices on each side too.
+    const AHEAD: usize = if N::HAS_CORNERS { Patch::<N, S, R, C>::REACH[0] } else { 0 };
+
+    /// Takes at least one step: a loop that might not run would keep the fields beside what is lifted out of it. The
+    /// whole block must call it.
+    #[inline(always)]
+    unsafe fn take<const AT_SIDE: bool, const EARLIER: bool>(
+        &mut self,
+        first: u64,
+        exchange: &mut Exchange<N, S, R, C, AT_SIDE>,
+        place: &Place<T, S, R, C>,
+        rule: &impl Fn(N, F::Values, Context<T>) -> T,
+    ) {
+        let mut taken = 0u32;
+        let mut is_last = core::convert::identity(
+            #[inline(always)]
+            || {
+                // SAFETY: the caller's condition.
+                unsafe { self.step(exchange, place, first.wrapping_add(taken.into()), rule) };
+                exchange.change_halves();
+                taken += 1;
+                taken >= place.job.steps
+            },
+        );
+        // Two steps bring the field and the earlier one back to the registers that they started in.
+        while !(is_last() || const { EARLIER && !AT_SIDE } && is_last()) {}
+    }
+
+    #[inline(always)]
+    unsafe fn step<const AT_SIDE: bool>(
+        &mut self,
+        exchange: &Exchange<N, S, R, C, AT_SIDE>,
+        place: &Place<T, S, R, C>,
+        step: u64,
+        rule: &impl Fn(N, F::Values, Context<T>) -> T,
+    ) {
+        let (state, ahead, mut later) = (&mut self.state, Self::AHEAD as isize, Patch::<T, S, R, C>::zeroed());
+        // SAFETY: the caller's condition.
+        unsafe {
+            if const { N::DIMENSIONS > 1 } {
+                exchange.trade_slices(state);
+            }
+            unroll!(2 * Self::AHEAD, |slice| exchange.trade_around(state, slice as isize - ahead));
+        }
+        unroll!(S, |slice| {
+            // SAFETY: as above. Only now, so that few slices at a time take registers for what is around them.
+            unsafe { exchange.trade_around(state, slice as isize + ahead) };
+            unroll!(R, |row| unroll!(C, |col| {
+                let at = [slice as isize, row as isize, col as isize];
+                let context = Context { previous: self.before.get(at), step, place: place.position(at) };
+                let (borders, values) = (&exchange.borders, F::values(&self.fields, at));
+                let around = if const { AT_SIDE } { borders.around(state, at) } else { state.around(at) };
+                let new = rule(around, values, context);
+                later.set(at, if const { AT_SIDE } { borders.settle(at, state.get(at), new) } else { new });
+            }));
+        });
+        unroll!(S, |slice| unroll!(R, |row| {
+            let (slice, row) = (slice as isize, row as isize);
+            self.before.set_packet(slice, row, state.packet(slice, row));
+            state.set_packet(slice, row, later.packet(slice, row));
+        }));
+    }
+}

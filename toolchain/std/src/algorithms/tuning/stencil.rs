@@ -1,0 +1,205 @@
+//! The numbers of the general stencil kernels. They change no result, and come from counting registers, instructions
+//! and bytes. They have not been measured on a GPU.
+
+use crate::algorithms::stencil::general::{Demand, MOST_COLUMNS, Reach};
+use crate::global::packet_len;
+use crate::warp::WARP_SIZE;
+
+/// The kernel that takes one step of any rule.
+pub struct Walk {
+    /// The threads in a block.
+    pub threads: u32,
+    /// In 3D, the packets along a row that neighbouring threads cover.
+    pub band_packets: usize,
+    /// The rows that they cover.
+    pub band_rows: usize,
+    /// How many slices ahead a thread asks the cache for.
+    pub prefetch_slices: usize,
+    /// The most slices that a thread walks through, for each cell of the rule's radius.
+    pub most_slices_per_radius: usize,
+    /// The slices that a thread walks through on the CPU device.
+    pub slices_on_the_cpu: usize,
+}
+
+/// Every rule's.
+pub const WALK: Walk = Walk {
+    // The most that leaves a thread all its 255 registers, and a block is then one band.
+    threads: 256,
+    // A band's rows are whole cache lines, and a square band has the fewest cells around it.
+    band_packets: 16,
+    band_rows: 16,
+    // Enough to cover the latency of memory.
+    prefetch_slices: 3,
+    // Starting a walk then adds 3% to its reads. In longer ones, blocks drift apart and stop sharing the cache.
+    most_slices_per_radius: 64,
+    // Threads run one after another, and the next should find these slices in the cache.
+    slices_on_the_cpu: 8,
+};
+
+/// When a solver times its first passes, to choose how many steps to fuse.
+pub struct Trials {
+    /// With fewer cells than this, it does not.
+    pub fewest_cells: usize,
+    /// The passes that it times at each depth.
+    pub passes: usize,
+}
+
+/// Every solver's.
+pub const TRIALS: Trials = Trials {
+    // A pass then takes little longer than its launch, so fusing wins.
+    fewest_cells: 1 << 18,
+    // The first may find the cache cold.
+    passes: 2,
+};
+
+/// The sizes of a kernel that keeps a tile in registers.
+#[derive(Clone, Copy, Debug)]
+pub struct Resident {
+    /// A thread's slices, rows and columns.
+    pub patch: [usize; 3],
+    /// The blocks that must fit a multiprocessor together.
+    pub min_blocks: u32,
+    /// Whether such a kernel is worth compiling.
+    pub exists: bool,
+}
+
+impl Resident {
+    /// The registers that a patch may take, of a thread's 255. The second is for a rule that spills with the first.
+    const REGISTERS: [usize; 2] = [182, 92];
+    /// With no more than this, two blocks fit a multiprocessor, and one steps while the other waits.
+    const REGISTERS_FOR_TWO_BLOCKS: usize = 80;
+    /// The longest patches in 2D with which our own rules do not spill: as usual, with an earlier field, and of wide cells.
+    const MOST_SLICES_IN_2D: [usize; 3] = [14, 12, 10];
+    /// The patches to choose from in 3D, as slices and rows. Each makes a tile that is nearly a cube.
+    const PATCHES_IN_3D: [[usize; 2]; 5] = [[3, 6], [3, 5], [3, 4], [2, 4], [2, 3]];
+
+    /// The threads along each axis of a tile. A warp covers the rows and the columns.
+    pub const fn spread(rank: usize) -> [usize; 3] {
+        let lanes = WARP_SIZE as usize;
+        match rank {
+            1 => [1, 1, lanes],
+            2 => [8, 1, lanes],
+            _ => [8, 4, lanes / 4],
+        }
+    }
+
+    /// The threads in a block.
+    pub const fn threads(rank: usize) -> u32 {
+        Self::spread(rank)[0] as u32 * WARP_SIZE
+    }
+
+    /// The first (0) or the second (1) kernel of a rule.
+    pub const fn of(demand: &Demand, choice: usize) -> Self {
+        let first = Self::largest(demand, Self::REGISTERS[0]);
+        if choice == 0 {
+            return first;
+        }
+        let half = Self::registers(demand, first.patch) / 2;
+        let second = Self::largest(demand, if half > Self::REGISTERS[1] { half } else { Self::REGISTERS[1] });
+        // Where the patch is the same, what helps is having all the registers.
+        let differs = first.min_blocks > 1 || Self::cells(second.patch) < Self::cells(first.patch);
+        Self { min_blocks: 1, exists: first.exists && second.exists && differs, ..second }
+    }
+
+    const fn largest(demand: &Demand, registers: usize) -> Self {
+        let Reach { rank, radius, corners, bytes } = demand.state;
+        let is_wanted = !matches!(demand.fused_steps, Some(..=1)) && demand.objection().is_none();
+        // A thread's neighbours hold all that it reaches, so no patch is thinner than the radius.
+        let width = larger(packet_len(&[bytes]), larger(radius, 2).next_power_of_two());
+        // The code at the sides needs more than the estimate for each line of wide cells, or of two fields.
+        let is_wide = bytes > 4;
+        let longest = Self::MOST_SLICES_IN_2D[if is_wide { 2 } else { demand.has_previous as usize }];
+        let mut nth = (rank == 3 && is_wide) as usize;
+        while is_wanted {
+            let patch = match rank {
+                1 if MOST_COLUMNS >> nth >= width => [1, 1, MOST_COLUMNS >> nth],
+                2 if longest - nth >= larger(radius, 3) => [longest - nth, 1, width],
+                // With a larger radius, a tile would be nearly all halo.
+                3 if demand.radius() == 1 && nth < Self::PATCHES_IN_3D.len() => {
+                    [Self::PATCHES_IN_3D[nth][0], Self::PATCHES_IN_3D[nth][1], width]
+                }
+                _ => break,
+            };
+            let needed = Self::registers(demand, patch);
+            if needed <= registers {
+                let is_light = rank == 2 && needed <= Self::REGISTERS_FOR_TWO_BLOCKS && !(is_wide && corners);
+                let min_blocks = if is_light { 2 } else { 1 };
+                return Self { patch, min_blocks, exists: true };
+            }
+            nth += 1;
+        }
+        Self { patch: [1; 3], min_blocks: 1, exists: false }
+    }
+
+    const fn cells([slices, rows, cols]: [usize; 3]) -> usize {
+        slices * rows * cols
+    }
+
+    /// An estimate for a rule that keeps one number for each cell of a field, or for each face where it reads around.
+    const fn registers(demand: &Demand, patch: [usize; 3]) -> usize {
+        let ([slices, rows, cols], cells, state) = (patch, Self::cells(patch), demand.state);
+        let own = if demand.has_previous { 2 * cells } else { cells };
+        let sheet = if state.corners { (rows + 2 * (state.rank / 3)) * (cols + 2 * state.radius) } else { rows * cols };
+        let around =
+            if state.rank == 1 { 2 * state.radius } else { (2 * state.radius + state.corners as usize) * sheet };
+        let faces = match state.rank {
+            1 => cols + 1,
+            2 => 2 * cells + slices + cols,
+            _ => 3 * cells + slices * rows + rows * cols + cols * slices,
+        };
+        let (mut registers, mut fields) = ((own + around) * state.bytes.div_ceil(4), demand.fields);
+        while let [field, rest @ ..] = fields {
+            registers += field.bytes.div_ceil(4) * if field.radius == 0 { cells } else { faces };
+            fields = rest;
+        }
+        registers
+    }
+
+    /// The cells along each axis of a tile.
+    pub const fn extent(&self, rank: usize) -> [usize; 3] {
+        let spread = Self::spread(rank);
+        [self.patch[0] * spread[0], self.patch[1] * spread[1], self.patch[2] * spread[2]]
+    }
+
+    /// A tile's halo along each axis, for so many steps. Along the columns it is whole packets.
+    pub const fn halo(&self, state: &Reach, steps: usize) -> [usize; 3] {
+        let halo = steps * state.radius;
+        [
+            if state.rank > 1 { halo } else { 0 },
+            if state.rank > 2 { halo } else { 0 },
+            halo.next_multiple_of(self.patch[2]),
+        ]
+    }
+
+    /// The shared memory through which a block's warps trade slices: both ends of each patch, twice.
+    pub const fn shared_bytes(&self, state: &Reach) -> usize {
+        let sheets = if state.rank == 1 { 0 } else { 4 * state.radius };
+        sheets * self.patch[1] * self.patch[2] * state.bytes * Self::threads(state.rank) as usize
+    }
+
+    /// The share of a tile that is written after so many steps.
+    pub fn useful(&self, state: &Reach, steps: usize) -> f64 {
+        let spans = core::iter::zip(self.extent(state.rank), self.halo(state, steps));
+        spans.map(|(extent, halo)| extent.saturating_sub(2 * halo) as f64 / extent as f64).product()
+    }
+
+    /// The most steps in a pass. With less than a quarter of a tile written, a shallower pass is always faster.
+    pub fn most_steps(&self, demand: &Demand) -> usize {
+        let depths = 1..=demand.fused_steps.unwrap_or(usize::MAX);
+        depths.take_while(|&steps| self.useful(&demand.state, steps) >= 0.25).last().unwrap_or(1)
+    }
+
+    /// How fast passes of so many steps should be, on no scale. Moving a tile costs about 8 steps of radius 1.
+    pub fn merit(&self, state: &Reach, steps: usize) -> f64 {
+        steps as f64 * self.useful(state, steps) / (8.0 / state.radius as f64 + steps as f64)
+    }
+
+    /// Whether fusing should beat single steps, where there is no timing to go by.
+    pub fn surely_pays(&self, state: &Reach) -> bool {
+        self.useful(state, 2) >= 0.5
+    }
+}
+
+const fn larger(a: usize, b: usize) -> usize {
+    if a > b { a } else { b }
+}
