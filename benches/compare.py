@@ -12,6 +12,8 @@ Row = dict[str, Any]
 
 # Operations that no peer has are set against the nearest that one does.
 NEAREST: dict[str, str] = {
+    "conduction_mixed": "conduction",
+    "heat_mixed": "heat",
     "heat_step": "heat",
     "heat_insulated": "heat",
     "heat_periodic": "heat",

@@ -3,6 +3,9 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use gridstride::Side;
+
+use crate::values::{self, Size, Spacing};
 
 /// CUDA kernels written in Rust, which also run on the CPU with the same bits.
 #[derive(Parser)]
@@ -60,32 +63,60 @@ pub struct HeatArgs {
     #[arg(long, value_name = "F.npy", conflicts_with = "size")]
     pub input: Option<PathBuf>,
     /// LEN, ROWSxCOLS or PLANESxROWSxCOLS: a field of zeros whose first cell, row or plane is 100
-    #[arg(long, default_value = "256x256", value_parser = parse_size)]
-    pub size: Size,
-    /// The number of steps
-    #[arg(long, value_name = "N", default_value_t = 1000)]
+    /// [default: the shape of --conductivity or --source, or else 256x256]
+    #[arg(long, value_parser = values::size)]
+    pub size: Option<Size>,
+    /// The number of steps, or with --until the most
+    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = values::count)]
     pub steps: usize,
+    /// Stop once no cell changes by more than TOL in a step
+    #[arg(long, value_name = "TOL", value_parser = values::tolerance)]
+    pub until: Option<f64>,
     /// The step, alpha * dt / dx² [default: 0.2, and 0.1 in 3D]
-    #[arg(long, conflicts_with_all = ["alpha", "dt", "dx"])]
+    #[arg(long, conflicts_with_all = ["alpha", "dt", "dx", "conductivity"])]
     pub r: Option<f64>,
     /// The diffusivity [default: 1]
     #[arg(long, value_name = "A", requires = "dt")]
     pub alpha: Option<f64>,
-    /// The time step
+    /// A conductivity for each cell, in place of --alpha
+    #[arg(long, value_name = "K.npy", conflicts_with = "alpha")]
+    pub conductivity: Option<PathBuf>,
+    /// The heat that each cell gains in a unit of time
+    #[arg(long, value_name = "S.npy")]
+    pub source: Option<PathBuf>,
+    /// The time step [default: r]
     #[arg(long, value_name = "T")]
     pub dt: Option<f64>,
-    /// The distance between cells [default: 1]
-    #[arg(long, value_name = "H", requires = "dt")]
-    pub dx: Option<f64>,
+    /// The distance between cells: one for all axes, or one for each in the order of the shape [default: 1]
+    #[arg(long, value_name = "H[,H[,H]]", requires = "dt", value_parser = values::spacing)]
+    pub dx: Option<Spacing>,
     /// The type to compute in [default: f32 for an f32 input, and else f64]
     #[arg(long, ignore_case = true)]
     pub dtype: Option<Dtype>,
-    /// What happens at the edges
+    /// What happens at each side that is not named
     #[arg(long, default_value = "fixed", ignore_case = true)]
     pub boundary: Boundary,
+    /// The first column: fixed, fixed:V, insulated, periodic, flux:Q or convective:H,T
+    #[arg(long, value_name = "SIDE", value_parser = values::side)]
+    pub west: Option<Side<f64>>,
+    /// The last column
+    #[arg(long, value_name = "SIDE", value_parser = values::side)]
+    pub east: Option<Side<f64>>,
+    /// The first row
+    #[arg(long, value_name = "SIDE", value_parser = values::side)]
+    pub north: Option<Side<f64>>,
+    /// The last row
+    #[arg(long, value_name = "SIDE", value_parser = values::side)]
+    pub south: Option<Side<f64>>,
+    /// The first plane
+    #[arg(long, value_name = "SIDE", value_parser = values::side)]
+    pub front: Option<Side<f64>>,
+    /// The last plane
+    #[arg(long, value_name = "SIDE", value_parser = values::side)]
+    pub back: Option<Side<f64>>,
     /// Print diagnostics every K steps
-    #[arg(long, value_name = "K", value_parser = clap::value_parser!(u64).range(1..))]
-    pub every: Option<u64>,
+    #[arg(long, value_name = "K", value_parser = values::positive_count)]
+    pub every: Option<usize>,
     /// Write the field at the start and every K steps, as F-STEP.png or F-STEP.npy
     #[arg(long, value_name = "F.png|F.npy", requires = "every")]
     pub frames: Option<PathBuf>,
@@ -99,19 +130,8 @@ pub struct HeatArgs {
     #[arg(long)]
     pub print: bool,
     /// The most steps in one pass over memory. It changes no result [default: the fastest]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
-    pub fused_steps: Option<u64>,
-}
-
-#[derive(Clone)]
-pub struct Size(pub Vec<usize>);
-
-fn parse_size(text: &str) -> Result<Size, String> {
-    let sizes: Result<Vec<usize>, _> = text.split(['x', 'X', '×']).map(|size| size.trim().parse()).collect();
-    match sizes {
-        Ok(sizes) if sizes.len() <= 3 && !sizes.contains(&0) => Ok(Size(sizes)),
-        _ => Err("expected one to three whole numbers above zero, as in 512x512".to_owned()),
-    }
+    #[arg(long, value_name = "N", value_parser = values::positive_count)]
+    pub fused_steps: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

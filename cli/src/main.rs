@@ -14,6 +14,7 @@ mod picture;
 mod reduce;
 mod study;
 mod team;
+mod values;
 
 use std::process::ExitCode;
 

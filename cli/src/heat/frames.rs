@@ -27,7 +27,7 @@ impl<'a> FrameNames<'a> {
             "--frames takes a name that ends in .png or .npy, such as frames/plate.png, and not {}",
             pattern.display()
         );
-        Ok(Some(Self { pattern, every: every as usize, last_step: args.steps }))
+        Ok(Some(Self { pattern, every, last_step: args.steps }))
     }
 
     pub fn path(&self, step: usize) -> PathBuf {

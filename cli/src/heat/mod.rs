@@ -5,12 +5,14 @@ mod outputs;
 mod overflow;
 mod plate;
 mod save;
+mod scheme;
 mod setup;
+mod sides;
 
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use gridstride::{Device, Float, Stats};
+use gridstride::{Convergence, Device, ErrorKind, Float, Stats};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
@@ -25,6 +27,8 @@ use crate::team::Team;
 
 /// The progress bar moves after passes over about this many cells.
 const CELLS_PER_TICK: usize = 1 << 26;
+/// A solver that is timing its passes tries some that are deeper.
+const LEAST_PASSES: usize = 2;
 /// Ranks cannot overlap the first exchange of each call to `step`, so they take many passes in one.
 const LEAST_PASSES_ACROSS_RANKS: usize = 64;
 const DIAGNOSTICS: [&str; 5] = ["sum", "sum_squares", "l2", "min", "max"];
@@ -69,7 +73,10 @@ fn solve<T: Float + Element>(
     bar.set_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} steps, {eta} left")?);
     if team.is_leader() {
         let ranks = if team.size() > 1 { format!(", in {} ranks", team.size()) } else { String::new() };
-        note!("{} cells of {dtype}, r = {}, on {device}{ranks}", shape_text(shape), setup.r);
+        note!("{} cells of {dtype}, {}, on {device}{ranks}", shape_text(shape), setup.scheme);
+        if sides::hold_all(&setup.sides, shape) {
+            note!("every cell is held by a fixed side, so nothing can change");
+        }
     }
     let show = |line: String| {
         team.on_leader(|| {
@@ -86,17 +93,24 @@ fn solve<T: Float + Element>(
     show(line("step", DIAGNOSTICS.map(str::to_owned)))?;
 
     let frames = Frames::start(args, &mut plate, team)?;
-    let every = args.every.map_or(usize::MAX, |every| every as usize);
-    let least_passes = if team.size() > 1 { LEAST_PASSES_ACROSS_RANKS } else { 1 };
-    let tick = plate.fused_steps() * (CELLS_PER_TICK / shape.iter().product::<usize>()).clamp(least_passes, 1000);
+    let every = args.every.unwrap_or(usize::MAX);
+    let least_passes = if team.size() > 1 { LEAST_PASSES_ACROSS_RANKS } else { LEAST_PASSES };
+    let passes_per_tick = (CELLS_PER_TICK / shape.iter().product::<usize>()).clamp(least_passes, 1000);
     let (started, mut step, mut history) = (Instant::now(), 0, Vec::new());
+    let (mut converged, mut change) = (false, f64::INFINITY);
     let stats = loop {
         let stop = args.steps.min(every.saturating_add(step));
-        while step < stop {
+        while step < stop && !converged {
             ensure!(!team.any(team.on_leader(audience::is_gone)?), Gone);
-            let count = tick.min(stop - step);
-            plate.step(count)?;
+            let tested = args.until.map_or(usize::MAX, |_| Convergence::next_test(step).min(args.steps));
+            let count = (plate.fused_steps() * passes_per_tick).min(stop.min(tested) - step);
             step += count;
+            match args.until.filter(|_| step == tested) {
+                Some(tolerance) => {
+                    Convergence { converged, change, .. } = step_and_test(&mut plate, count, step, tolerance)?
+                }
+                None => plate.step(count)?,
+            }
             team.agree(if bar.is_hidden() { Ok(()) } else { device.synchronize().map_err(Into::into) })?;
             bar.set_position(step as u64);
             if may_overflow && step < stop {
@@ -110,19 +124,31 @@ fn solve<T: Float + Element>(
             frames.iter().try_for_each(|frames| frames.write(step, &plate, team))?;
             history.extend(as_json.then(|| with_figures(json!({ "step": step }), &stats)));
         }
-        if step == args.steps {
+        if step == args.steps || converged {
             break stats;
         }
     };
     let seconds = started.elapsed().as_secs_f64();
     bar.finish_and_clear();
+    if args.until.is_some() && team.is_leader() {
+        match converged {
+            true => note!("converged at step {step}"),
+            false if step == 0 => note!("not converged, since no step was taken"),
+            false => {
+                note!("not converged: a cell still changed by {} in step {step}, so raise --steps", shortest(change))
+            }
+        }
+    }
 
     // Neither replaces an earlier file until both are whole.
     let field = args.output.as_ref().map(|path| save::npy(path, &plate, team)).transpose()?;
     let picture = args.png.as_ref().map(|path| save::png(path, &plate, save::range(&stats), team)).transpose()?;
     picture.into_iter().chain(field).try_for_each(|file| file.finish(team))?;
-    let summary = json!({ "device": device.info().id, "shape": shape, "dtype": dtype, "r": setup.r, "steps": step, "ranks": team.size() });
+    let summary = json!({ "device": device.info().id, "shape": shape, "dtype": dtype, "r": setup.scheme.r, "steps": step, "ranks": team.size() });
     let mut json = with_figures(summary, &stats);
+    if args.until.is_some() {
+        json["converged"] = converged.into();
+    }
     if args.print && as_json {
         json["field"] = save::nested(&plate, team)?;
     } else if args.print {
@@ -134,6 +160,16 @@ fn solve<T: Float + Element>(
     }
     (json["seconds"], json["history"]) = (seconds.into(), history.into());
     Ok(Report { text: String::new(), json })
+}
+
+/// Takes `count` steps, and tests the last, which is number `last`.
+fn step_and_test<T: Float>(plate: &mut Plate<T>, count: usize, last: usize, tolerance: f64) -> Result<Convergence> {
+    plate.step(count - 1)?;
+    let outcome = plate.step_and_test(tolerance);
+    if outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Diverged) {
+        overflow::check(&plate.stats()?, last)?;
+    }
+    Ok(outcome?)
 }
 
 fn figures<T: Float>(stats: &Stats<T>) -> [T; 5] {

@@ -1,4 +1,4 @@
-//! The files that a run will write, and that they spare its input.
+//! The files that a run will write, and that they spare its inputs.
 
 use std::collections::BTreeSet;
 
@@ -10,16 +10,21 @@ use crate::files::{Claim, Plan};
 
 pub fn plan(args: &HeatArgs, as_json: bool) -> Result<Plan> {
     let input = args.input.as_ref().and_then(|path| Claim::to_read("--input", path));
+    let materials = [("--conductivity", &args.conductivity), ("--source", &args.source)];
+    let materials = materials.map(|(flag, path)| path.as_ref().and_then(|path| Claim::to_read(flag, path)));
     let output = args.output.as_ref().map(|path| Claim::to_write("--output", path)).transpose()?;
     let png = args.png.as_ref().map(|path| Claim::to_write("--png", path)).transpose()?;
     let frames = match FrameNames::of(args)? {
-        Some(names) => frames_at_risk(&names, [&input, &output, &png].into_iter().flatten())?,
+        Some(names) => frames_at_risk(&names, [&input, &output, &png].into_iter().chain(&materials).flatten())?,
         None => Vec::new(),
     };
     if let Some(input) = &input {
         // `--output` may replace the input whole, which is how a run is resumed in place.
         let streamed_output = output.iter().filter(|output| output.name().is_none());
         streamed_output.chain(&png).chain(&frames).try_for_each(|claim| claim.check_spares(input))?;
+    }
+    for material in materials.iter().flatten() {
+        output.iter().chain(&png).chain(&frames).try_for_each(|claim| claim.check_spares(material))?;
     }
     let stdout_flag = if as_json { Some("--json") } else { args.print.then_some("--print") };
     Ok(Plan { files: output.into_iter().chain(png).chain(frames).collect(), stdout_flag })

@@ -5,7 +5,8 @@ use std::any::type_name;
 use anyhow::{Result, ensure};
 use gridstride::{Float, Stats};
 
-/// Diffusion makes no cell larger, and nothing within a step is over 12 times the largest.
+/// Diffusion makes no cell larger, and nothing within a step is over 12 times the largest. What a source or a side
+/// adds is found at the next diagnostics.
 const HEADROOM: f64 = 16.0;
 
 /// Whether a field with no magnitude above `largest` is worth watching between its diagnostics.

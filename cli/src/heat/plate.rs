@@ -5,10 +5,12 @@ use std::ops::Range;
 use anyhow::Result;
 #[cfg(feature = "mpi")]
 use gridstride::mpi::SlabSolver;
-use gridstride::{Boundary, Device, Float, Solver, Stats, Stencil};
+use gridstride::{Convergence, Device, Float, Solver, Stats};
 
 use super::setup::Setup;
-use crate::args::{self, HeatArgs};
+use super::sides;
+use crate::args::HeatArgs;
+use crate::npy::Element;
 use crate::team::Team;
 
 #[allow(clippy::large_enum_variant, reason = "there is only one")]
@@ -30,22 +32,19 @@ macro_rules! either {
 
 impl<T: Float> Plate<T> {
     #[cfg_attr(not(feature = "mpi"), expect(unused_variables))]
-    pub fn new(args: &HeatArgs, setup: &Setup, team: &Team, device: &Device) -> Result<Self> {
-        let stencil = Stencil::heat(setup.shape.len(), T::from_f64(setup.r))?;
-        let boundary = match args.boundary {
-            args::Boundary::Fixed => Boundary::Fixed,
-            args::Boundary::Insulated => Boundary::Insulated,
-            args::Boundary::Periodic => Boundary::Periodic,
-        };
-        let fused_steps = args.fused_steps.map(|steps| steps as usize);
+    pub fn new(args: &HeatArgs, setup: &Setup, team: &Team, device: &Device) -> Result<Self>
+    where
+        T: Element,
+    {
+        let (stencil, sides) = (setup.scheme.stencil()?, sides::in_type(&setup.sides)?);
         #[cfg(feature = "mpi")]
         if let Some(world) = team.world() {
-            let mut solver = SlabSolver::new(&world, device, &stencil, &setup.shape, boundary)?;
-            fused_steps.map_or(Ok(()), |steps| solver.set_fused_steps(steps))?;
+            let mut solver = SlabSolver::with_sides(&world, device, &stencil, &setup.shape, sides)?;
+            args.fused_steps.map_or(Ok(()), |steps| solver.set_fused_steps(steps))?;
             return Ok(Self::Split(solver));
         }
-        let mut solver = Solver::new(device, &stencil, &setup.shape, boundary)?;
-        fused_steps.inspect(|&steps| solver.set_fused_steps(steps));
+        let mut solver = Solver::with_sides(device, &stencil, &setup.shape, sides)?;
+        args.fused_steps.inspect(|&steps| solver.set_fused_steps(steps));
         Ok(Self::Whole(solver))
     }
 
@@ -76,6 +75,11 @@ impl<T: Float> Plate<T> {
 
     pub fn step(&mut self, steps: usize) -> Result<()> {
         Ok(either!(self, solver => solver.step(steps))?)
+    }
+
+    /// Takes one step, and compares its changes with `tolerance`.
+    pub fn step_and_test(&mut self, tolerance: f64) -> gridstride::Result<Convergence> {
+        either!(self, solver => solver.step_until(tolerance, 1))
     }
 
     pub fn stats(&mut self) -> Result<Stats<T>> {

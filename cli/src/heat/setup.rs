@@ -1,32 +1,42 @@
-//! Turns the flags and the input file into a problem, or into a reason why they are not one.
+//! Turns the flags and the input files into a problem, or into a reason why they are not one.
+
+use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use gridstride::Float;
+use gridstride::{Float, Side};
 
 use super::plate::Plate;
+use super::scheme::Scheme;
+use super::sides;
 use crate::args::{Dtype, HeatArgs};
 use crate::npy::{Element, Kind, NpyFile, Region, blocks};
-use crate::output::shortest;
 
 const HOT: f64 = 100.0;
+const USUAL_SHAPE: [usize; 2] = [256, 256];
 
 pub struct Setup {
     pub shape: Vec<usize>,
     pub dtype: Dtype,
-    pub r: f64,
+    pub sides: [Side<f64>; 6],
+    pub scheme: Scheme,
     input: Option<NpyFile>,
 }
 
 impl Setup {
     pub fn new(args: &HeatArgs) -> Result<Self> {
-        let input = args.input.as_deref().map(NpyFile::open).transpose()?;
+        let open = |path: &Option<PathBuf>| path.as_deref().map(NpyFile::open).transpose();
+        let (input, conductivity, source) = (open(&args.input)?, open(&args.conductivity)?, open(&args.source)?);
         let header = input.as_ref().map(|file| &file.header);
-        let shape = header.map_or(&args.size.0, |header| &header.shape).clone();
+        let of_files = [&input, &conductivity, &source].into_iter().flatten().map(|file| &file.header.shape);
+        let shape =
+            args.size.iter().map(|size| &size.0).chain(of_files).next().cloned().unwrap_or(USUAL_SHAPE.to_vec());
         ensure!((1..=3).contains(&shape.len()), "a field has 1, 2 or 3 dimensions, and the input has {}", shape.len());
         ensure!(!shape.contains(&0), "the input is empty: its shape is {shape:?}");
         let is_f32 = header.is_some_and(|header| header.dtype.kind == Kind::Float && header.dtype.bytes == 4);
         let dtype = args.dtype.unwrap_or(if is_f32 { Dtype::F32 } else { Dtype::F64 });
-        Ok(Self { r: stable_r(args, shape.len())?, shape, dtype, input })
+        let sides = sides::of(args, shape.len())?;
+        let scheme = Scheme::new(args, &shape, &sides, conductivity, source)?;
+        Ok(Self { shape, dtype, sides, scheme, input })
     }
 
     /// Writes this rank's part of the starting field, and returns a bound on its magnitudes.
@@ -46,35 +56,6 @@ impl Setup {
         })?;
         Ok(largest)
     }
-}
-
-fn stable_r(args: &HeatArgs, dimensions: usize) -> Result<f64> {
-    let largest = 0.5 / dimensions as f64;
-    let Some(dt) = args.dt else {
-        let r = args.r.unwrap_or(if dimensions == 3 { 0.1 } else { 0.2 });
-        ensure!(
-            (0.0..=largest).contains(&r),
-            "--r {} is unstable: in {dimensions}D, r must be from 0 to the largest stable step, {largest}",
-            shortest(r)
-        );
-        return Ok(r);
-    };
-    let (alpha, dx) = (args.alpha.unwrap_or(1.0), args.dx.unwrap_or(1.0));
-    ensure!(alpha >= 0.0 && alpha.is_finite(), "--alpha is {alpha}, and must be a number from 0 up");
-    ensure!(
-        dx > 0.0 && (dx * dx).is_normal(),
-        "--dx is {}, and must be above 0, with a square that f64 can hold",
-        shortest(dx)
-    );
-    let (r, largest_dt) = (alpha * dt / (dx * dx), largest * (dx * dx) / alpha);
-    // A step that is at the limit on paper may land just past it in floating point.
-    ensure!(
-        dt >= 0.0 && r <= largest * (1.0 + 4.0 * f64::EPSILON),
-        "--dt {} is unstable: in {dimensions}D with this alpha and dx, dt must be from 0 to the largest stable step, {}",
-        shortest(dt),
-        shortest(largest_dt)
-    );
-    Ok(r.min(largest))
 }
 
 fn check_finite<T: Float>(region: &Region, values: &[T]) -> Result<()> {

@@ -96,18 +96,25 @@ impl NpyFile {
             return blocks(&[len], 0..len)
                 .try_for_each(|run| take(run[0].start, &self.read_run(run[0].start, run[0].len())?));
         }
-        let mut all = Vec::new();
+        take(0, &self.read_slab(0..shape[0])?)
+    }
+
+    /// The part `slab` of the first axis, in C order.
+    pub fn read_slab<T: Element>(&mut self, slab: Range<usize>) -> Result<Vec<T>> {
+        let shape = self.header.shape.clone();
+        let strides: Vec<usize> = (0..shape.len()).map(|axis| shape[axis + 1..].iter().product()).collect();
+        let (start, len, mut all) = (slab.start * strides[0], slab.len() * strides[0], Vec::new());
+        let order = if self.header.fortran_order { " in Fortran order" } else { "" };
         all.try_reserve_exact(len)
             .ok()
-            .with_context(|| format!("out of memory: {len} elements in Fortran order do not fit on the host"))?;
+            .with_context(|| format!("out of memory: {len} elements{order} do not fit on the host"))?;
         all.resize(len, T::zeroed());
-        let strides: Vec<usize> = (0..shape.len()).map(|axis| shape[axis + 1..].iter().product()).collect();
-        self.read_blocks(0..shape[0], |region, values| {
-            let first = flat_index(region, &shape);
+        self.read_blocks(slab, |region, values| {
+            let first = flat_index(region, &shape) - start;
             blocks::offsets(region, &strides).zip(values).for_each(|(offset, &value)| all[first + offset] = value);
             Ok(())
         })?;
-        take(0, &all)
+        Ok(all)
     }
 }
 

@@ -4,6 +4,7 @@
 mod clashes;
 #[cfg(target_os = "linux")]
 mod closed_pipes;
+mod conduction;
 #[cfg(target_os = "linux")]
 mod driver;
 mod files;

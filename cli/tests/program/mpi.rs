@@ -64,6 +64,22 @@ fn any_number_of_ranks_gives_the_same_bits() {
 }
 
 #[test]
+fn materials_sides_and_convergence_are_the_same_across_ranks() {
+    let desk = Desk::new();
+    desk.write("k.npy", fortran_npy(&[13, 5, 9], &random(13 * 5 * 9)));
+    for sides in ["--front flux:3 --back convective:1,5 --west fixed:7", "--front periodic --back periodic"] {
+        let args = format!("heat --conductivity k.npy --source k.npy {sides} --until 0.01 --fused-steps 2 --print");
+        let field = |output: Output| {
+            let notes = String::from_utf8_lossy(&output.stderr).into_owned();
+            (notes.lines().find(|line| line.starts_with("converged")).unwrap().to_owned(), printed(output))
+        };
+        assert_eq!(field(mpirun(&desk, &[(3, &args)])), field(desk.run(&args)));
+    }
+    desk.write("k.npy", npy(&[9, 3], &[vec![1.0; 18], vec![2.0; 9]].concat()));
+    assert_refused(mpirun(&desk, &[(3, "heat --conductivity k.npy --dt 1")]), &["largest", "0.125"]);
+}
+
+#[test]
 fn the_leader_prints_every_slab() {
     let (desk, args) = (Desk::new(), "heat --size 5x5 --steps 2 --print");
     assert_eq!(printed(mpirun(&desk, &[(3, args)])), printed(desk.run(args)));

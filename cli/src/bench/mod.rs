@@ -1,9 +1,11 @@
 //! `gridstride bench`. Each operation's result is checked before it is timed.
 
+mod materials;
+
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
-use gridstride::{Boundary, Device, Float, Solver, Stencil, SumMethod, View, reference};
+use gridstride::{Boundary, Device, Float, Sides, Solver, Stencil, SumMethod, View, reference};
 use serde_json::{Value, json};
 
 use crate::args::BenchArgs;
@@ -56,10 +58,12 @@ impl Bench<'_> {
         self.single_step::<T>("heat_step", &Stencil::heat(2, T::from_f64(0.2))?, &[side; 2])?;
         self.single_step::<T>("filter_radius_32", &Stencil::filter(&[T::from_f64(1.0 / 65.0); 65])?, &[side * side])?;
         for shape in [&[side / 4; 2][..], &[side; 2], &[side - 1; 2], &[2 * side; 2], &[cube; 3], &[side * side]] {
-            self.heat::<T>("heat", shape, Boundary::Fixed)?;
+            self.heat::<T>("heat", shape, Boundary::Fixed.into())?;
         }
-        self.heat::<T>("heat_insulated", &[side; 2], Boundary::Insulated)?;
-        self.heat::<T>("heat_periodic", &[side; 2], Boundary::Periodic)?;
+        self.heat::<T>("heat_insulated", &[side; 2], Boundary::Insulated.into())?;
+        self.heat::<T>("heat_periodic", &[side; 2], Boundary::Periodic.into())?;
+        self.heat::<T>("heat_mixed", &[side; 2], materials::mixed_sides())?;
+        self.materials::<T>(side, cube)?;
         let sizes = sized([4096, 4095, 16_384], [64, 63, 128]);
         sizes[..if size_of::<T>() == 4 { 3 } else { 1 }].iter().try_for_each(|&n| {
             self.row::<T>("matmul", &[n; 3], (2 * n * n * n, "GFLOP/s"), || {
@@ -190,11 +194,13 @@ impl Bench<'_> {
         })
     }
 
-    fn heat<T: Float>(&mut self, op: &str, shape: &[usize], boundary: Boundary) -> Result<()> {
+    fn heat<T: Float>(&mut self, op: &str, shape: &[usize], sides: Sides<T>) -> Result<()> {
         let (device, cells) = (self.device, shape.iter().product());
         self.row::<T>(op, shape, (cells, "Gcell/s"), || {
             let (r, steps) = (T::from_f64(if shape.len() == 3 { 0.1 } else { 0.2 }), sized(480, 4));
-            let mut solver = Solver::new(device, &Stencil::heat(shape.len(), r)?, shape, boundary)?;
+            let mut solver = Solver::with_sides(device, &Stencil::heat(shape.len(), r)?, shape, sides)?;
+            // A solver settles on its depth in its first passes.
+            solver.step(steps)?;
             let start = random::<T>(device, 1, cells)?;
             check_heat(device, &mut solver, View::from(&start), r)?;
             Ok(microseconds(device, || solver.step(steps))? / steps as f64)
@@ -206,17 +212,20 @@ impl Bench<'_> {
 fn check_heat<T: Float>(device: &Device, solver: &mut Solver<T>, start: View<'_, T>, r: T) -> Result<()> {
     let (fused, shape) = (solver.fused_steps(), solver.shape().to_vec());
     let steps = 2 * fused + 1;
-    let around =
-        |reach: usize| -> Vec<Range<usize>> { shape.iter().map(|len| len / 2 - reach..len / 2 + reach + 1).collect() };
     let mut sums = Vec::new();
     for fused in [1, fused] {
         solver.set_fused_steps(fused);
         solver.copy_from(start)?;
-        let window = solver.read(&around(steps))?;
+        let window = solver.read(&around(&shape, steps))?;
         let expected = reference::heat(&window, &vec![2 * steps + 1; shape.len()], Boundary::Fixed, r, steps)?;
         solver.step(steps)?;
-        check_close("heat", solver.read(&around(0))?[0].into(), expected[window.len() / 2].into(), 0.0)?;
+        check_close("heat", solver.read(&around(&shape, 0))?[0].into(), expected[window.len() / 2].into(), 0.0)?;
         sums.push(device.exact_sum(solver.view()?)?.to_f64());
     }
     check_close("fused heat", sums[1], sums[0], 0.0)
+}
+
+/// The cells within `reach` of the middle one.
+fn around(shape: &[usize], reach: usize) -> Vec<Range<usize>> {
+    shape.iter().map(|&len| (len / 2).saturating_sub(reach)..len.min(len / 2 + reach + 1)).collect()
 }
