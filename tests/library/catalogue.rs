@@ -20,6 +20,8 @@ fn the_catalogue_has_the_kernels_of_the_shipped_ptx_and_no_others() {
         let kernels = ptx
             .split(".entry ")
             .skip(1)
+            // A rule's kernel that does not suit it is compiled empty, and is not listed.
+            .filter(|kernel| !kernel.contains("_resident(") || kernel.contains("st.global"))
             .filter(|_| name != "lessons" && (cfg!(feature = "half") || !name.ends_with("16")));
         shipped.extend(kernels.map(|kernel| (name, kernel.split('(').next().unwrap().to_owned())));
     }

@@ -103,14 +103,17 @@ impl Resident {
 
     const fn largest(demand: &Demand, registers: usize) -> Self {
         let Reach { rank, radius, corners, bytes } = demand.state;
-        let is_wanted = !matches!(demand.fused_steps, Some(..=1)) && demand.objection().is_none();
+        let none = Self { patch: [1; 3], min_blocks: 1, exists: false };
+        if matches!(demand.fused_steps, Some(..=1)) || demand.objection().is_some() {
+            return none;
+        }
         // A thread's neighbours hold all that it reaches, so no patch is thinner than the radius.
         let width = larger(packet_len(&[bytes]), larger(radius, 2).next_power_of_two());
         // The code at the sides needs more than the estimate for each line of wide cells, or of two fields.
         let is_wide = bytes > 4;
         let longest = Self::MOST_SLICES_IN_2D[if is_wide { 2 } else { demand.has_previous as usize }];
         let mut nth = (rank == 3 && is_wide) as usize;
-        while is_wanted {
+        loop {
             let patch = match rank {
                 1 if MOST_COLUMNS >> nth >= width => [1, 1, MOST_COLUMNS >> nth],
                 2 if longest - nth >= larger(radius, 3) => [longest - nth, 1, width],
@@ -118,7 +121,7 @@ impl Resident {
                 3 if demand.radius() == 1 && nth < Self::PATCHES_IN_3D.len() => {
                     [Self::PATCHES_IN_3D[nth][0], Self::PATCHES_IN_3D[nth][1], width]
                 }
-                _ => break,
+                _ => return none,
             };
             let needed = Self::registers(demand, patch);
             if needed <= registers {
@@ -128,7 +131,6 @@ impl Resident {
             }
             nth += 1;
         }
-        Self { patch: [1; 3], min_blocks: 1, exists: false }
     }
 
     const fn cells([slices, rows, cols]: [usize; 3]) -> usize {

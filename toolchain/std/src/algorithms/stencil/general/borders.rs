@@ -28,10 +28,9 @@ impl<'a, N: Reading<Item = T>, T: Pod, const S: usize, const R: usize, const C: 
     pub fn new(&Place { job, origin, .. }: &Place<'a, T, S, R, C>) -> Self {
         let mut room = [[FAR; 2]; 3];
         unroll!(6, |side| {
-            let (axis, first) = (side / 2, origin[side / 2]);
-            let cells =
-                if side % 2 == 0 { first } else { job.axes[axis].len as isize - first - [S, R, C][axis] as isize };
-            room[axis][side % 2] = if LOOSE { cells.min(FAR as isize) as i32 } else { FAR * i32::from(cells != 0) };
+            let (axis, end, first) = (side / 2, side % 2, origin[side / 2]);
+            let cells = if end == 0 { first } else { job.axes[axis].len as isize - first - [S, R, C][axis] as isize };
+            room[axis][end] = if LOOSE { cells.min(FAR as isize) as i32 } else { FAR * i32::from(cells != 0) };
         });
         Self { job, room }
     }

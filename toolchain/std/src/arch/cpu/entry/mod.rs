@@ -23,12 +23,12 @@ pub fn lent<'a, Scope, T: ?Sized>(_scope: &'a Scope, argument: &'a T) -> &'a T {
     argument
 }
 
-/// Runs a copy of `thread` that uses the processor's fused multiply-add, where there is one.
+/// Runs a copy of `thread` that uses the processor's fused multiply-add, where there is one and it is `WANTED`.
 /// Baseline x86-64 calls a library function for each. A debug build saves the time to compile the copy.
 #[inline(always)]
-pub fn with_fma(thread: impl FnOnce()) {
+pub fn with_fma<const WANTED: bool>(thread: impl FnOnce()) {
     #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
-    {
+    if const { WANTED } {
         #[target_feature(enable = "fma")]
         fn accelerated(thread: impl FnOnce()) {
             thread();
