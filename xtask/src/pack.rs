@@ -10,9 +10,11 @@ use cargo_metadata::Message;
 use crate::output_of;
 
 const PACK: &str = "gpu-pack";
-const SCRIPTS: [&str; 7] = [
+const SCRIPTS: [&str; 9] = [
     "benches/run",
     "benches/peers.cu",
+    "benches/peers.cuh",
+    "benches/stencils.cuh",
     "benches/ports/ports.cu",
     "benches/ports/programs.cuh",
     "benches/ports/terms.cuh",
@@ -49,7 +51,7 @@ pub fn pack() -> Result<()> {
     build("build -p ports", &[("ports", "ports")])?;
 
     let examples = "--manifest-path examples/Cargo.toml --target-dir target";
-    let checked = ["conjugate-gradient", "histogram", "monte-carlo", "reaction-diffusion", "rust-cuda"];
+    let checked = ["conjugate-gradient", "histogram", "monte-carlo", "reaction-diffusion", "rust-cuda", "seismic"];
     build(&format!("build {examples}"), &checked.map(|name| (name, name)))?;
     build(&format!("build --release {examples} -p patterns"), &[("patterns", "patterns")])?;
     for script in SCRIPTS.map(Path::new) {
