@@ -1,9 +1,10 @@
 //! Checks the safe patterns against the built-in operations and plain kernels, and a launch against cust's, and times them.
 
 mod pairs;
+mod stencils;
 
 use gridstride::cust::{self, module::Module};
-use gridstride::{Boundary, Device, Launch, Ptx, Result, Solver, Stencil};
+use gridstride::{Device, Launch, Ptx, Result};
 use patterns_kernels as kernels;
 
 static PTX: Ptx = gridstride::include_ptx!("patterns_kernels");
@@ -22,7 +23,7 @@ fn report(what: &str, time: f64, other: &str, other_time: f64) {
 
 fn main() -> Result<()> {
     let device = &Device::auto()?;
-    let (side, steps) = if device.is_gpu() { (16_384, 240) } else { (64, 3) };
+    let side = if device.is_gpu() { 16_384 } else { 64 };
     let (mut x, mut y, mut z) = (device.zeros(side * side)?, device.zeros(side * side)?, device.zeros(side * side)?);
     device.fill_random(1, &mut x)?;
     println!("On {device}\n\n| Work | µs | Against | Its µs | Speed |\n|---|--:|---|--:|--:|");
@@ -39,16 +40,8 @@ fn main() -> Result<()> {
     let own = time(device, 5, || dot.run_into((&x, &y), &mut wide))?;
     report("`#[reduce]` dot", own, "built in", time(device, 5, || device.dot_into(&x, &y, &mut narrow))?);
 
-    let heat = |stencil: Stencil<f32>| -> Result<_> {
-        let mut solver = Solver::new(device, &stencil, &[side; 2], Boundary::Fixed)?;
-        solver.copy_from(&x)?;
-        Ok((time(device, 1, || solver.step(steps))? / steps as f64, solver.stats()?))
-    };
-    let (own, built_in) = (heat(Stencil::custom(PTX, kernels::heat(), (0.2,)))?, heat(Stencil::heat(2, 0.2)?)?);
-    assert_eq!(own.1, built_in.1);
-    report("`#[stencil]` heat, a step", own.0, "built in", built_in.0);
-
-    [pairs::wave, pairs::sparse, pairs::advance].iter().try_for_each(|pair| pair(device))?;
+    let others = [stencils::heat, stencils::materials, pairs::wave, pairs::sparse, pairs::advance];
+    others.iter().try_for_each(|compare| compare(device))?;
     if device.is_gpu() { launches(device) } else { Ok(()) }
 }
 

@@ -3,6 +3,7 @@
 #![no_std]
 #![deny(unsafe_code)]
 
+pub mod materials;
 #[allow(unsafe_code)]
 pub mod pairs;
 
