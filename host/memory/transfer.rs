@@ -62,7 +62,7 @@ impl Device {
     /// A buffer of `len` zeros.
     ///
     /// # Errors
-    /// [`Error::OutOfMemory`].
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let mut buffer = self.allocate(len)?;
         if self.is_gpu() {
@@ -75,7 +75,7 @@ impl Device {
     /// Sets every byte of `x` to zero.
     ///
     /// # Errors
-    /// [`Error::InvalidInput`] if the array is another device's, as for every operation.
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the array is another device's, as for every operation.
     pub fn clear<'a, T: Pod>(&self, x: impl Into<ViewMut<'a, T>>) -> Result<()> {
         let x = x.into().0;
         if x.is_empty() {
@@ -88,7 +88,7 @@ impl Device {
     /// A new buffer with a copy of `values`.
     ///
     /// # Errors
-    /// [`Error::OutOfMemory`].
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>> {
         self.check_live("upload")?;
         let mut buffer = self.allocate(values.len())?;
@@ -99,7 +99,7 @@ impl Device {
     /// Copies `values` to an array on the device, and waits.
     ///
     /// # Errors
-    /// [`Error::InvalidInput`] if the lengths differ.
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the lengths differ.
     pub fn upload_into<'a, T: Pod>(&self, values: &[T], to: impl Into<ViewMut<'a, T>>) -> Result<()> {
         let to = to.into();
         // SAFETY: the wait keeps `values` borrowed until the copy is done.
@@ -109,7 +109,7 @@ impl Device {
     /// Waits for an array, and copies it to the host.
     ///
     /// # Errors
-    /// [`Error::OutOfMemory`] if the host has no room.
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory) if the host has no room.
     pub fn download<'a, T: Pod>(&self, from: impl Into<View<'a, T>>) -> Result<Vec<T>> {
         let from = from.into();
         let mut values = host_zeros(from.len())?;
@@ -120,7 +120,7 @@ impl Device {
     /// Waits for an array, and copies it to `values`.
     ///
     /// # Errors
-    /// [`Error::InvalidInput`] if the lengths differ.
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the lengths differ.
     pub fn download_into<'a, T: Pod>(&self, from: impl Into<View<'a, T>>, values: &mut [T]) -> Result<()> {
         let from = from.into();
         // SAFETY: the wait keeps `values` borrowed until the copy is done.
@@ -130,7 +130,7 @@ impl Device {
     /// Copies one array to another, within the device.
     ///
     /// # Errors
-    /// [`Error::InvalidInput`] if the lengths differ.
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if the lengths differ.
     pub fn copy<'a, T: Pod>(&self, from: impl Into<View<'a, T>>, to: impl Into<ViewMut<'a, T>>) -> Result<()> {
         let from = from.into();
         let to = to.into();
