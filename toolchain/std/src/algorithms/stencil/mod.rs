@@ -1,4 +1,4 @@
-//! The kernels behind every stencil, generic over the update rule. docs/stencils.md draws them.
+//! The kernels behind every stencil, generic over the update rule. docs/fusion.md draws them.
 //!
 //! They see each field as slices of rows of columns: a 2D field has one row in each slice, and a
 //! 1D field is one slice of one row.

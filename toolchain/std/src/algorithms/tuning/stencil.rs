@@ -94,8 +94,15 @@ impl Resident {
         if choice == 0 {
             return first;
         }
-        let half = Self::registers(demand, first.patch) / 2;
-        let second = Self::largest(demand, if half > Self::REGISTERS[1] { half } else { Self::REGISTERS[1] });
+        let mut registers = larger(Self::registers(demand, first.patch) / 2, Self::REGISTERS[1]);
+        if demand.state.rank == 2 {
+            // Half the registers may hold too few slices for a wide radius, and the tile would be nearly all halo.
+            let (radius, [slices, rows, cols]) = (demand.state.radius, first.patch);
+            let (worthwhile, shorter) = ((3 * radius).div_ceil(2), slices.saturating_sub(2));
+            let fewest = if worthwhile < shorter { worthwhile } else { shorter };
+            registers = larger(registers, Self::registers(demand, [fewest, rows, cols]));
+        }
+        let second = Self::largest(demand, registers);
         // Where the patch is the same, what helps is having all the registers.
         let differs = first.min_blocks > 1 || Self::cells(second.patch) < Self::cells(first.patch);
         Self { min_blocks: 1, exists: first.exists && second.exists && differs, ..second }
