@@ -64,8 +64,9 @@ fn compare_with_one_device(world: &impl Communicator) -> Result<()> {
     let mixed = Sides { north: Side::FixedAt(2.0), west: Side::Flux(1.0), ..Sides::all(Side::Mirrored) };
     let ring = Sides { north: Side::Periodic, south: Side::Periodic, ..mixed };
     let probes = [[49, 3], [0, 0], [17, 36], [16, 5]];
-    for (first, second) in stencils(0.2)?.iter().zip(&stencils(0.3)?) {
-        for (sides, fused) in [(mixed, 1), (mixed, 3), (ring, 1), (ring, 3)] {
+    // The wave's tile of f64 has room for the halo of two steps.
+    for ((first, second), depth) in stencils(0.2)?.iter().zip(&stencils(0.3)?).zip([2, 3]) {
+        for (sides, fused) in [(mixed, 1), (mixed, depth), (ring, 1), (ring, depth)] {
             let (mut whole, mut samples) = (Solver::with_sides(&device, first, &shape, sides)?, device.zeros(8)?);
             whole
                 .write_all(&random(2, 0..50))

@@ -1,6 +1,6 @@
 //! The kernels that take any rule and any sides. docs/fusion.md draws them.
 //!
-//! [`walk`] takes one step, and [`resident`] takes several on a tile that stays in registers. In both, a thread's
+//! `walk` takes one step, and `resident` takes several on a tile that stays in registers. In both, a thread's
 //! *patch* is `S` slices of `R` rows of `C` columns.
 //!
 //! A function that is called for each cell or line is `#[inline]`, and not `#[inline(always)]`. LLVM then simplifies it

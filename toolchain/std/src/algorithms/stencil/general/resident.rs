@@ -59,7 +59,7 @@ struct Kept<N: Reading, F: Fields, const S: usize, const R: usize, const C: usiz
 /// Takes `job.steps` steps, of which the first has the number `first_step`.
 ///
 /// # Safety
-/// As for [`walk`](super::walk), but no arrays may overlap. The launch and the job's cuts must be those of a
+/// As for `walk`, but no arrays may overlap. The launch and the job's cuts must be those of a
 /// [`Resident`] with this patch.
 #[inline(always)]
 pub unsafe fn resident<
