@@ -5,7 +5,7 @@ use crate::target_dir;
 /// Whether `misuse.rs` passes the compiler's checks with this mistake in it, and the messages.
 fn check(misuse: &str) -> (bool, String) {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["rustc", "--features", "ptx", "--test", "misuse", "--color=never", "--target-dir"]).arg(target_dir());
+    cargo.args(["rustc", "--profile", "check", "--test", "misuse", "--color=never", "--target-dir"]).arg(target_dir());
     let output = cargo.args(["--", "--cfg", &format!("misuse={misuse:?}")]).output().unwrap();
     (output.status.success(), String::from_utf8_lossy(&output.stderr).into_owned())
 }
