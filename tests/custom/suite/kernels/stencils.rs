@@ -63,8 +63,8 @@ fn a_rule_reads_fields_a_table_its_past_its_position_and_the_step() -> Result<()
     for (shape, on) in [([26, 29], Device::cpu_checked()), ([2, 5], device()?), ([90, 150], device()?)] {
         for sides in mixtures(0.5) {
             let domain = domain(&shape, sides);
-            let found = stepped(&on, &everything_on(shape)?, &domain, &random(1, &shape), 3)?;
-            assert!(found == everything_after(&domain, 0..3)?, "{domain:?}");
+            let found = stepped(&on, &everything_on(shape)?, &domain, &random(1, &shape), 4)?;
+            assert!(found == everything_after(&domain, 0..4)?, "{domain:?}");
         }
     }
     Ok(())
@@ -90,8 +90,8 @@ fn assert_follows<T: Float>(
 ) -> Result<()> {
     mixtures(T::from_f64(0.5)).try_for_each(|sides| {
         let (domain, field) = (domain(shape, sides), random::<T>(1, shape));
-        let expected = (0..2).try_fold(field.clone(), |field, _| domain.step(&field, radius, rule))?;
-        assert!(stepped(&device()?, stencil, &domain, &field, 2)? == expected, "{domain:?}");
+        let expected = (0..4).try_fold(field.clone(), |field, _| domain.step(&field, radius, rule))?;
+        assert!(stepped(&device()?, stencil, &domain, &field, 4)? == expected, "{domain:?}");
         Ok(())
     })
 }
