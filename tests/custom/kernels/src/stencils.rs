@@ -40,3 +40,8 @@ pub fn four_drifts(u: Cross<[f64; 4]>) -> [f64; 4] {
 pub fn root<T: Real>(u: Line<T>, #[step] step: u64) -> T {
     GpuFloat::sqrt(u.center - T::of(step as f64))
 }
+
+#[stencil(T = [f32, f64], fallback = false)]
+pub fn quotient<T: Real>(u: Line<T>, divisor: &T) -> T {
+    u.center / *divisor
+}

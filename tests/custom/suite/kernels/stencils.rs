@@ -136,6 +136,47 @@ fn a_rule_that_makes_a_nan_does_not_converge() -> Result<()> {
     })
 }
 
+/// A dividend and a divisor. Neighbours have the same kind of exponents, so whole groups take the short way or the long.
+fn operands<T: Float>(index: usize, digits: i32, most_exponent: f64) -> [T; 2] {
+    let unit = |seed: u64, index: usize| reference::random::<f64>(seed, index);
+    let number = |seed: u64| {
+        let (spread, last_bits) = ([0.1, 0.45, 0.55, 1.2][index / 64 % 4], (4.0 * unit(seed, index)).floor());
+        let ulps = last_bits * 2f64.powi(1 - digits);
+        let digits = [1.0 + unit(seed + 1, index), 1.0 + ulps, 2.0 - ulps][(3.0 * unit(seed + 2, index)) as usize];
+        let exponent = (2.0 * unit(seed + 3, index / 8) - 1.0) * spread * most_exponent;
+        T::from_f64(
+            digits.copysign(unit(seed + 4, index) - 0.5)
+                * (exponent / 2.0).floor().exp2()
+                * (exponent / 2.0).ceil().exp2(),
+        )
+    };
+    [number(10), number(20)]
+}
+
+fn assert_divides<T: Float>(stencil: fn(&Field<T>) -> Stencil<T>, digits: i32, most_exponent: f64) -> Result<()> {
+    let device = device()?;
+    let len = if device.is_gpu() { 1 << 24 } else { 1 << 12 };
+    let (dividends, divisors): (Vec<T>, Vec<T>) = (0..len).map(|at| operands(at, digits, most_exponent).into()).unzip();
+    let stencil = stencil(&Field::new(&[len], divisors.clone())?);
+    for steps in [1, 2] {
+        let mut solver = Solver::new(&device, &stencil, &[len], Boundary::Periodic)?;
+        solver.set_fused_steps(steps);
+        solver.write_all(&dividends).and_then(|()| solver.step(steps))?;
+        for ((found, &dividend), &divisor) in solver.read_all()?.into_iter().zip(&dividends).zip(&divisors) {
+            let [found, expected]: [f64; 2] = [found, (0..steps).fold(dividend, |u, _| u / divisor)].map(Into::into);
+            let agrees = found.to_bits() == expected.to_bits() || found.is_nan() && expected.is_nan();
+            assert!(agrees, "{dividend:?} / {divisor:?}, {steps} times, gave {found:e}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_rules_divisions_round_correctly_over_the_whole_range() -> Result<()> {
+    assert_divides(|divisors| Stencil::custom(PTX, quotient::<f32>(), (divisors,)), 24, 127.0)?;
+    assert_divides(|divisors| Stencil::custom(PTX, quotient::<f64>(), (divisors,)), 53, 1023.0)
+}
+
 #[test]
 fn what_needs_floats_or_a_length_says_so() -> Result<()> {
     let (device, automaton) = (device()?, Stencil::custom(PTX, custom_kernels::basics::automaton(), (90,)));

@@ -3,6 +3,7 @@
 mod atomics;
 mod checks;
 mod constants;
+mod divisions;
 mod module;
 mod notes;
 mod origins;
@@ -52,6 +53,7 @@ pub(crate) fn finish(
         .for_each(|item| shortcuts.take(item));
     let stamps = requests::fulfil(&mut module);
     module.items.iter_mut().for_each(checks::defer);
+    module.items.iter_mut().for_each(divisions::group);
     remove_unused(&mut module);
     constants::gather(&mut module);
     let variables = parts::variables(&module, llvm);

@@ -6,6 +6,8 @@
 //! | `shared BYTES SITE REGISTER` | the address of the shared array that belongs to the symbol `SITE` |
 //! | `bounds THREADS BLOCKS` | launch bounds on the enclosing kernel, where zero stands for no bound |
 //! | `stamp WORD` | a word in the enclosing kernel's note |
+//!
+//! `divisions` has a module of its own.
 
 use std::collections::{BTreeSet, HashMap};
 

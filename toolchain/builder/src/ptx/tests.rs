@@ -200,6 +200,25 @@ fn nothing_is_accessed_after_a_failed_check() {
 }
 
 #[test]
+fn divisions_share_a_branch_unless_one_needs_another() {
+    let grouped = |body: &str| plainly(&format!("// gridstride divisions\n\t{body}"));
+    let (first, second) = ("div.rn.f32 %r3, %r1, %r2", "rcp.rn.f32 %r6, %r5");
+    let (user, other) = ("add.rn.f32 %r4, %r3, %r3", "add.rn.f32 %r5, %r1, %r2");
+    let body = format!("{first}; {user}; {other}; {second}; ret");
+    let found = grouped(&body);
+    let (chains, rest) = found.split_once("; @%safe bra ").unwrap();
+    let label = rest.split_once(';').unwrap().0;
+    assert!(chains.starts_with(other) && chains.matches("rcp.approx").count() == 2, "{found}");
+    assert_eq!(rest, format!("{label}; {first}; {second}; {label}:; {user}; ret"));
+    assert_eq!(plainly(&body), body);
+
+    for between in ["add.rn.f32 %r5, %r3, %r3", "st.shared.b32 [%r2], %r3", "$L1:"] {
+        let body = format!("{first}; {between}; {second}; ret");
+        assert_eq!(grouped(&body), body);
+    }
+}
+
+#[test]
 fn wide_constants_go_to_a_table_if_there_is_room() {
     let fma = "fma.rn.f64 %rd1, %rd2, 0d3FF0000000000001, 0d3FF0000000000000";
     assert_eq!(
