@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 use gridstride_std::__private::general::{Condition, Demand};
-use gridstride_std::__private::tuning::{FIELD, Resident, TRIALS};
+use gridstride_std::__private::tuning::{FIELD, FRAME, Resident, TRIALS};
 use gridstride_std::launch::{Entry, RuleKernels};
 
 use super::Layout;
@@ -16,6 +16,8 @@ use crate::types::Result;
 pub(super) enum Fuser {
     Pipeline,
     Resident(Entry, Resident),
+    /// The pipeline, and then those tiles to put the sides right.
+    Framed(Entry, Resident),
 }
 
 #[derive(Clone, Copy)]
@@ -60,8 +62,22 @@ impl<T: Pod> Stepper<T> {
         let residents = residents.into_iter().flatten();
         let residents =
             residents.map(|(entry, sizes)| (entry, Fuser::Resident(entry, sizes), self.deepest(&rule.demand, &sizes)));
-        let usable = pipeline.into_iter().chain(residents).filter(|(entry, _, steps)| accepts(entry) && *steps > 1);
+        let usable = pipeline
+            .into_iter()
+            .chain(self.framed(rule))
+            .chain(residents)
+            .filter(|(entry, _, steps)| accepts(entry) && *steps > 1);
         usable.map(|(_, kernel, most_steps)| Fusion { kernel, most_steps, spills: false }).collect()
+    }
+
+    /// For a plain rule on a large plate whose sides differ.
+    fn framed(&self, rule: &RuleKernels) -> Option<(Entry, Fuser, usize)> {
+        let (pipelined, (entry, sizes)) = rule.pipelined.zip(rule.resident[0])?;
+        let (Layout { rank, slices, cols, .. }, depth) = (self.layout, pipelined.tiling.sizes.depth);
+        let least = if self.device.is_gpu() { FRAME.least_side } else { FRAME.least_side_on_the_cpu };
+        let is_large = rank == 2 && slices.min(cols) >= least && self.deepest(&rule.demand, &sizes) >= depth;
+        let is_needed = self.pipelined().is_none() && self.device.launch.is_none();
+        (is_large && is_needed).then_some((entry, Fuser::Framed(entry, sizes), depth))
     }
 
     /// The most steps whose halo fits both the tile and the field.
@@ -71,20 +87,25 @@ impl<T: Pod> Stepper<T> {
             let mut axes = self.axes.iter().zip(sizes.halo(&demand.state, steps));
             axes.all(|(axis, halo)| axis.len >= halos(axis.ends[0].condition) * halo)
         };
-        let has_room = sizes.shared_bytes(&demand.state) <= self.device.info().max_shared_bytes;
+        let has_room = sizes.shared_bytes(&demand.state) <= self.device.info().max_shared_bytes
+            && self.axes[1].has_short_offsets();
         (1..=sizes.most_steps(demand)).take_while(|&steps| has_room && fits_field(steps)).last().unwrap_or(1)
     }
 
     /// Our own pipelines' depths have been measured.
     fn is_tuned(&self, fusion: &Fusion) -> bool {
-        self.stencil.is_built_in && matches!(fusion.kernel, Fuser::Pipeline)
+        self.stencil.is_built_in && matches!(fusion.kernel, Fuser::Pipeline | Fuser::Framed(..))
     }
 
     /// A rule may use local memory of its own, as to print, and then a single step does too.
     fn spills(&self, fusion: &Fusion) -> Result<bool> {
         let local_bytes =
             |kernel, steps| self.resources_of(kernel, steps).map(|used| used.map_or(0, |used| used.local_bytes));
-        let fused = if self.device.is_gpu() { local_bytes(Some(fusion.kernel), 2)? } else { 0 };
+        let inner = if let Fuser::Framed(..) = fusion.kernel { Fuser::Pipeline } else { fusion.kernel };
+        let fused = match self.device.is_gpu() {
+            true => local_bytes(Some(fusion.kernel), 2)?.max(local_bytes(Some(inner), 2)?),
+            false => 0,
+        };
         Ok(fused > 0 && fused > local_bytes(None, 1)?)
     }
 
@@ -97,7 +118,7 @@ impl<T: Pod> Stepper<T> {
             rank > 1 && slices < FIELD.thin_slices || rank > 2 && rows < FIELD.thin_rows || cols < FIELD.thin_cols;
         let is_small = self.layout.stored_len() < FIELD.small_cells;
         let (best, others, pays) = match fusion.kernel {
-            Fuser::Pipeline => (most, vec![], true),
+            Fuser::Pipeline | Fuser::Framed(..) => (most, vec![], true),
             Fuser::Resident(_, sizes) => {
                 let merit = |steps: &usize| sizes.merit(&rule.demand.state, *steps);
                 let best = (2..=most).max_by(|a, b| merit(a).total_cmp(&merit(b))).unwrap_or(most);

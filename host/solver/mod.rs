@@ -92,10 +92,10 @@ impl<T: Pod> Solver<T> {
     ) -> Result<Self> {
         // A tile's packets are as long as the radius.
         let layout = Layout::padded::<T>(shape, stencil.radius().clamp(1, MOST_RADIUS).next_power_of_two())?;
+        let stepper = Stepper::new(device, stencil, layout, placement, sides)?;
         let copies =
             Copies::new(device, layout.stored_len(), stencil.demand().is_some_and(|demand| demand.has_previous))?;
-        let mut solver =
-            Self { stepper: Stepper::new(device, stencil, layout, placement, sides)?, copies, pace: OnceLock::new() };
+        let mut solver = Self { stepper, copies, pace: OnceLock::new() };
         solver.impose_sides().map(|()| solver)
     }
 

@@ -20,7 +20,7 @@ use super::{Layout, Stencil, sides};
 use crate::backend::{Launch, Resources};
 use crate::device::Device;
 use crate::launch::{Packed, ReadyKernel};
-use crate::memory::{Buffer, View};
+use crate::memory::{Buffer, View, ViewMut};
 use crate::ops::kernels::PTX;
 use crate::types::{Error, Result, Sides, require};
 
@@ -60,7 +60,7 @@ impl<T: Pod> Stepper<T> {
         placement: Placement,
         sides: Sides<T>,
     ) -> Result<Self> {
-        Ok(Self {
+        let stepper = Self {
             axes: sides::axes(&sides, stencil, &layout)?,
             inputs: Inputs::default().with(device, &stencil.inputs, &layout, &placement)?,
             clock: stencil.demand().is_some_and(|demand| demand.has_step).then(|| device.zeros(1)).transpose()?,
@@ -72,7 +72,14 @@ impl<T: Pod> Stepper<T> {
             layout,
             placement,
             sides,
-        })
+        };
+        require!(
+            stepper.pipelined().is_some() || stepper.axes[1].has_short_offsets(),
+            "the planes of a field of shape {:?} are too large for this rule and these sides: a plane and 64 more \
+             rows must have fewer than 2^31 cells",
+            layout.shape()
+        );
+        Ok(stepper)
     }
 
     /// `stencil` must have been checked like the first.
@@ -118,7 +125,19 @@ impl<T: Pod> Stepper<T> {
         }
         // A solver's own buffers always are.
         let is_aligned = [input, output.0].iter().all(|array| array.address().is_multiple_of(16));
-        let (kernel, launch, orders) = self.plan(self.fuser_for(steps), slices, steps, is_aligned)?;
+        let fuser = self.fuser_for(steps);
+        if let Some(Fuser::Framed(..)) = fuser {
+            let arrays = Arrays { input, output: ViewMut(output.0), earlier: None };
+            self.launch(arrays, self.plan(Some(Fuser::Pipeline), slices.clone(), steps, is_aligned)?)?;
+        }
+        self.launch(Arrays { input, output, earlier }, self.plan(fuser, slices, steps, is_aligned)?)
+    }
+
+    fn launch(
+        &self,
+        Arrays { input, output, earlier }: Arrays<'_, T>,
+        (kernel, launch, orders): Plan<T>,
+    ) -> Result<()> {
         let mut packed = Packed::after(&self.stencil.params);
         match orders {
             Orders::Pass(pass) => {
@@ -142,7 +161,11 @@ impl<T: Pod> Stepper<T> {
     }
 
     fn fuser_for(&self, steps: usize) -> Option<Fuser> {
-        (steps > 1).then(|| self.fusion()).flatten().map(|fusion| fusion.kernel)
+        (steps > 1).then(|| self.fusion()).flatten().map(|fusion| match fusion.kernel {
+            // The pipeline is slow in a short pass.
+            Fuser::Framed(entry, sizes) if steps < fusion.most_steps => Fuser::Resident(entry, sizes),
+            kernel => kernel,
+        })
     }
 
     /// What the kernel for a pass of `steps` over the whole field takes of a GPU. It has been compiled after this.
@@ -161,11 +184,15 @@ impl<T: Pod> Stepper<T> {
                 let launch = Launch::of_blocks(self.layout.cols.div_ceil(filter::TILE), filter::THREADS as u32);
                 (self.load(entry)?, launch, Orders::Pass(self.uncut_pass(slices, 1)))
             }
-            (Kernels::Rule(rule), Some(Fuser::Resident(entry, sizes)), _) => {
-                self.plan_resident(rule, &entry, &sizes, slices, steps)?
+            (Kernels::Rule(rule), Some(Fuser::Resident(entry, sizes) | Fuser::Framed(entry, sizes)), _) => {
+                self.plan_resident(rule, (&entry, &sizes), slices, steps, matches!(fuser, Some(Fuser::Framed(..))))?
+            }
+            // Within a frame, it may as well wrap around.
+            (Kernels::Rule(RuleKernels { pipelined: Some(kernels), .. }), Some(Fuser::Pipeline), None) => {
+                self.plan_pipelined(kernels, Edge::Periodic, slices, steps)?
             }
             (_, _, Some((kernels, edge))) => self.plan_pipelined(kernels, edge, slices, steps)?,
-            (Kernels::Rule(rule), ..) => self.plan_walk(rule, slices, is_aligned)?,
+            (Kernels::Rule(rule), ..) => return self.plan_walk(rule, slices, is_aligned),
         };
         let forced =
             self.device.launch.map(|forced| forced.with_shared_bytes(forced.shared_bytes().max(launch.shared_bytes())));
@@ -186,7 +213,7 @@ impl<T: Pod> Stepper<T> {
 
     fn uncut_pass(&self, Range { start: first, end }: Range<usize>, steps: usize) -> Pass {
         let Layout { slices, rows, cols, pitch, .. } = self.layout;
-        let (pieces, prefetch, edge) = (SWEEP.side_pieces, SWEEP.prefetch_slices, self.edge.unwrap_or(Edge::Fixed));
+        let (pieces, prefetch, edge) = (SWEEP.side_pieces, SWEEP.prefetch_slices, self.edge.unwrap_or(Edge::Periodic));
         Pass { slices, rows, cols, pitch, first, end, chunk: 1, pieces, prefetch, steps: steps as u32, edge }
     }
 
@@ -213,34 +240,40 @@ impl<T: Pod> Stepper<T> {
             steps_before: self.steps_since,
             steps: steps as u32,
             is_aligned: (is_aligned && (self.layout.rank == 1 || self.layout.pitch.is_multiple_of(width))).into(),
+            is_a_frame: 0,
         }
     }
 
+    /// It needs a thread for each walk, so of a launch that is forced it takes only the block.
     fn plan_walk(&self, rule: &RuleKernels, slices: Range<usize>, is_aligned: bool) -> Result<Plan<T>> {
-        let (kernel, width, radius) = (self.load(&rule.walk)?, packet_len(&[size_of::<T>()]), rule.demand.radius());
+        let (kernel, width) = (self.load(&rule.walk)?, packet_len(&[size_of::<T>()]));
         let mut job = self.uncut_job(slices.clone(), 1, width, is_aligned);
-        let threads = |walks: [Walks; 2]| walks[0].count + walks[1].count;
         let chunk = if self.device.is_gpu() {
             let walks = self.layout.rows * self.layout.cols.div_ceil(if job.is_aligned == 0 { 1 } else { width });
-            let slots = self.blocks_at_once(&kernel, 0) * WALK.threads as usize;
-            best_chunk(slices.len(), walks, slots, radius, WALK.most_slices_per_radius * radius)
+            let slots = self.blocks_at_once(&kernel, 0) * WALK.max_threads as usize;
+            // A small field takes shorter walks, to fill the device.
+            (slices.len() * walks / slots).clamp(1, WALK.most_slices[usize::from(self.layout.rank == 3)])
         } else {
             WALK.slices_on_the_cpu
         };
         job.walks = Walks::of(&job, self.layout.rank, width, chunk);
-        Ok((kernel, Launch::covering(threads(job.walks), WALK.threads), Orders::Job(job)))
+        let block = self.device.launch.map_or([WALK.threads, 1, 1], |forced| forced.block());
+        let threads = block.into_iter().fold(1usize, |threads, side| threads.saturating_mul(side.max(1) as usize));
+        // A grid that is too large is refused when it is launched.
+        let blocks = (job.walks[0].count + job.walks[1].count).div_ceil(threads).clamp(1, u32::MAX as usize);
+        Ok((kernel, Launch::new(blocks as u32, block), Orders::Job(job)))
     }
 
     fn plan_resident(
         &self,
         rule: &RuleKernels,
-        entry: &Entry,
-        sizes: &Resident,
+        (entry, sizes): (&Entry, &Resident),
         slices: Range<usize>,
         steps: usize,
+        is_a_frame: bool,
     ) -> Result<Plan<T>> {
         let (kernel, state, rank) = (self.load(entry)?, &rule.demand.state, self.layout.rank);
-        let mut job = self.uncut_job(slices, steps, sizes.patch[2], true);
+        let mut job = Job { is_a_frame: is_a_frame.into(), ..self.uncut_job(slices, steps, sizes.patch[2], true) };
         for ((axis, extent), halo) in job.axes.iter_mut().zip(sizes.extent(rank)).zip(sizes.halo(state, steps)) {
             let (cells, is_periodic) = (axis.cut.first..axis.cut.end, axis.ends[0].condition == Condition::Periodic);
             axis.cut = Cut::tiled(cells, axis.len, is_periodic, extent, halo);
@@ -249,8 +282,9 @@ impl<T: Pod> Stepper<T> {
         if tiles >= u32::MAX as usize {
             return Err(Error::InvalidLaunch(format!("a fused pass would have {tiles} tiles, which is too many")));
         }
-        // Each block takes many tiles, so that it can ask the cache for its next one.
-        let blocks = tiles.min(self.blocks_at_once(&kernel, sizes.shared_bytes(state)));
+        // A block for each tile balances the work. But where it has a multiprocessor to itself, nothing hides its start.
+        let at_once = self.blocks_at_once(&kernel, sizes.shared_bytes(state));
+        let blocks = if sizes.min_blocks > 1 || is_a_frame { tiles } else { tiles.min(at_once) };
         let launch = Launch::of_blocks(blocks, Resident::threads(rank)).with_shared_bytes(sizes.shared_bytes(state));
         Ok((kernel, launch, Orders::Job(job)))
     }

@@ -8,6 +8,7 @@ use crate::problems::*;
 use crate::support::*;
 
 for_floats!(conduction, waves, heat_with_mixed_sides, fields_smaller_than_the_radius);
+for_floats!(framed_plates, tiles_that_touch_no_side);
 
 fn conduction_on<T: Float>(on: &Device, problem: &Problem) {
     let (domain, cells) = (problem.domain::<T>(0.02), problem.cells());
@@ -41,25 +42,42 @@ fn waves<T: Float>() {
 }
 
 fn heat_with_mixed_sides<T: Float>() {
-    check(24, problems((1..=3usize).prop_flat_map(shapes)), |problem| {
-        let (domain, rank, r) = (problem.domain::<T>(0.05), problem.shape.len(), T::from_f64(0.1));
-        let stencil = Stencil::heat(rank, r).unwrap().with_spacing(domain.dt, domain.dx).unwrap();
-        let rule = |cell: &gridstride::reference::Cell<T>| {
-            let at = |axis: usize, offset| {
-                cell.at(&[0, 1, 2].map(|other| if other == rank - 1 - axis { offset } else { 0 }))
-            };
-            let in_plane = || (at(1, -1) + at(0, -1)) + (at(0, 1) + at(1, 1));
-            let around = match rank {
-                1 => at(0, -1) + at(0, 1),
-                2 => in_plane(),
-                _ => in_plane() + (at(2, -1) + at(2, 1)),
-            };
-            r.fused_multiply_add(T::from_f64(-2.0 * rank as f64).fused_multiply_add(at(0, 0), around), at(0, 0))
-        };
-        let field = values::<T>(1, problem.cells());
-        let expected = (0..problem.steps).fold(field.clone(), |field, _| domain.step(&field, 1, rule).unwrap());
-        problem.assert_steps_to(device(), &stencil, &[&field], &[expected]);
+    check(24, problems((1..=3usize).prop_flat_map(shapes)), |problem| heat_on::<T>(&problem));
+}
+
+/// Only a large plate takes the pipeline when its sides differ.
+fn framed_plates<T: Float>() {
+    let least: usize = if device().is_gpu() { 4096 } else { 300 };
+    check(2, problems(vec![least..least + 9, least + 100..least + 109]), |problem| {
+        heat_on::<T>(&Problem { steps: 13, ..problem });
     });
+}
+
+fn tiles_that_touch_no_side<T: Float>() {
+    check(1, problems(Just(vec![260, 400])), |problem| {
+        let problem = Problem { steps: 3, ..problem };
+        conduction_on::<T>(device(), &problem);
+        wave_on::<T>(device(), &problem, 4);
+    });
+}
+
+fn heat_on<T: Float>(problem: &Problem) {
+    let (domain, rank, r) = (problem.domain::<T>(0.05), problem.shape.len(), T::from_f64(0.1));
+    let stencil = Stencil::heat(rank, r).unwrap().with_spacing(domain.dt, domain.dx).unwrap();
+    let rule = |cell: &gridstride::reference::Cell<T>| {
+        let at =
+            |axis: usize, offset| cell.at(&[0, 1, 2].map(|other| if other == rank - 1 - axis { offset } else { 0 }));
+        let in_plane = || (at(1, -1) + at(0, -1)) + (at(0, 1) + at(1, 1));
+        let around = match rank {
+            1 => at(0, -1) + at(0, 1),
+            2 => in_plane(),
+            _ => in_plane() + (at(2, -1) + at(2, 1)),
+        };
+        r.fused_multiply_add(T::from_f64(-2.0 * rank as f64).fused_multiply_add(at(0, 0), around), at(0, 0))
+    };
+    let field = values::<T>(1, problem.cells());
+    let expected = (0..problem.steps).fold(field.clone(), |field, _| domain.step(&field, 1, rule).unwrap());
+    problem.assert_steps_to(device(), &stencil, &[&field], &[expected]);
 }
 
 fn fields_smaller_than_the_radius<T: Float>() {
@@ -158,6 +176,8 @@ fn bad_materials_and_sides_are_refused() -> Result<()> {
     let warmed = Side::Convective { coefficient: -1.0, ambient: 0.0 };
     assert_refused(solver(&one, &one, Sides { east: warmed, ..fixed }), &["east", "not negative"]);
     assert_refused(solver(&Field::from_parts(&shape, |_| Ok(vec![1.0]))?, &one, fixed), &["6 cells", "1 were read"]);
+    let wave = Stencil::wave(2, &one, 0.1, &[1.0; 3])?;
+    assert_refused(Solver::with_sides(device(), &wave, &[2, 50_000, 50_000], fixed), &["planes", "2^31"]);
     assert_refused(Field::new(&shape, vec![1.0f32; 5]), &["6 cells", "5"]);
     assert_refused(Stencil::conduction(&one, &one, 0.1, &[1.0, 0.0]), &["`dx`"]);
     assert_refused(Stencil::conduction(&one, &one, -0.1, &[1.0]), &["`dt`"]);

@@ -276,7 +276,8 @@ pub fn expand(options: Options, function: ItemFn) -> Result<Declared> {
     let fused_steps = fused_steps.map_or(none.clone(), |steps| quote!(::core::option::Option::Some(#steps)));
 
     let (constants, walk) = (rule.constants(&fused_steps), rule.name("walk"));
-    let options = quote!(max_threads = #std::__private::tuning::WALK.threads);
+    let tuning = quote!(#std::__private::tuning);
+    let options = quote!(max_threads = #tuning::WALK.max_threads, min_blocks = #tuning::Walk::min_blocks(&__DEMAND));
     let width = quote!({ #std::global::packet_len(&[__DEMAND.state.bytes]) });
     let walk_kernel = rule.general(&walk, options, quote!(walk), width, quote!(true));
     let ((pipelined_kernels, pipelined), (resident_kernel, resident)) = (rule.pipelined(), rule.resident(0));

@@ -1,5 +1,4 @@
-//! The numbers of the general stencil kernels. They change no result, and come from counting registers, instructions
-//! and bytes. They have not been measured on a GPU.
+//! The numbers of the general stencil kernels. They change no result.
 
 use crate::algorithms::stencil::general::{Demand, MOST_COLUMNS, Reach};
 use crate::global::packet_len;
@@ -9,31 +8,74 @@ use crate::warp::WARP_SIZE;
 pub struct Walk {
     /// The threads in a block.
     pub threads: u32,
+    /// The largest block that it is compiled for.
+    pub max_threads: u32,
     /// In 3D, the packets along a row that neighbouring threads cover.
     pub band_packets: usize,
     /// The rows that they cover.
     pub band_rows: usize,
     /// How many slices ahead a thread asks the cache for.
     pub prefetch_slices: usize,
-    /// The most slices that a thread walks through, for each cell of the rule's radius.
-    pub most_slices_per_radius: usize,
+    /// The most slices that a thread walks through, in 2D and in 3D.
+    pub most_slices: [usize; 2],
     /// The slices that a thread walks through on the CPU device.
     pub slices_on_the_cpu: usize,
 }
 
 /// Every rule's.
 pub const WALK: Walk = Walk {
-    // The most that leaves a thread all its 255 registers, and a block is then one band.
-    threads: 256,
-    // A band's rows are whole cache lines, and a square band has the fewest cells around it.
-    band_packets: 16,
-    band_rows: 16,
-    // Enough to cover the latency of memory.
-    prefetch_slices: 3,
-    // Starting a walk then adds 3% to its reads. In longer ones, blocks drift apart and stop sharing the cache.
-    most_slices_per_radius: 64,
+    // One band. Small blocks fill a multiprocessor evenly.
+    threads: 128,
+    // The most that leaves a thread all its 255 registers.
+    max_threads: 256,
+    // A warp reads one run of memory.
+    band_packets: 32,
+    band_rows: 4,
+    // A turn lasts as long as memory's latency. Further ahead, slices crowd each other out of the cache.
+    prefetch_slices: 1,
+    // In longer walks, blocks drift apart and stop sharing the cache. In 3D a walk takes longer to start.
+    most_slices: [8, 24],
     // Threads run one after another, and the next should find these slices in the cache.
     slices_on_the_cpu: 8,
+};
+
+impl Walk {
+    /// With no more registers than this for its cells, a thread fits 128, and twice as many hide memory's latency.
+    const REGISTERS_FOR_TWO_BLOCKS: usize = 84;
+
+    /// How many of the largest blocks must fit a multiprocessor together.
+    pub const fn min_blocks(demand: &Demand) -> u32 {
+        const fn registers(Reach { rank, radius, corners, bytes }: Reach, width: usize) -> usize {
+            let across = rank.saturating_sub(1);
+            let cells = match corners {
+                true => (2 * radius + 1).pow(across as u32) * (width + 2 * radius),
+                false => (1 + 2 * radius * across) * width + 2 * radius,
+            };
+            cells * bytes.div_ceil(4)
+        }
+        let (state, width, mut fields) = (demand.state, packet_len(&[demand.state.bytes]), demand.fields);
+        let mut all = registers(state, width) + demand.has_previous as usize * width * state.bytes.div_ceil(4);
+        while let [field, rest @ ..] = fields {
+            (all, fields) = (all + registers(*field, width), rest);
+        }
+        if all <= Self::REGISTERS_FOR_TWO_BLOCKS { 2 } else { 1 }
+    }
+}
+
+/// When a plain rule with unlike sides takes the pipeline, and then resident tiles along the sides.
+pub struct Frame {
+    /// The fewest cells along each side of the plate.
+    pub least_side: usize,
+    /// The same on the CPU device.
+    pub least_side_on_the_cpu: usize,
+}
+
+/// Every plate's.
+pub const FRAME: Frame = Frame {
+    // On a smaller plate the frame costs more than the pipeline gains.
+    least_side: 4096,
+    // So that small tests reach it.
+    least_side_on_the_cpu: 300,
 };
 
 /// When a solver times its first passes, to choose how many steps to fuse.

@@ -23,7 +23,10 @@ pub use thread::{barrier as barrier_count, barrier as aligned_barrier_count};
 
 pub use self::barrier as aligned_barrier;
 
-pub use core::convert::identity as opaque;
+pub use core::convert::{identity as opaque, identity as opaque_word};
+
+#[inline(always)]
+pub fn overlap_divisions() {}
 
 /// Whether a second copy of a loop, for its common case, is worth its time to compile.
 pub const SPECIALISES: bool = false;
@@ -151,6 +154,11 @@ pub unsafe fn take_ticket(counter: *mut u64) -> u64 {
 
 #[inline(always)]
 pub unsafe fn prefetch_if<T>(_wanted: bool, _element: *const T) {}
+
+#[inline(always)]
+pub fn advanced<T>(pointer: *const T, elements: i32) -> *const T {
+    pointer.wrapping_offset(elements as isize)
+}
 
 #[derive(Clone, Copy)]
 pub struct SharedAddress {

@@ -174,6 +174,18 @@ pub unsafe fn prefetch_if<T>(wanted: bool, element: *const T) {
     unsafe { predicated!(wanted, "prefetch.global.L2 [{}];", in(reg64) element, options(readonly)) };
 }
 
+/// `pointer`, so many elements on. Ahead of a loop, LLVM would widen the count, which then takes two registers.
+#[inline(always)]
+pub fn advanced<T>(pointer: *const T, elements: i32) -> *const T {
+    let moved;
+    // SAFETY: it only works out an address.
+    unsafe {
+        asm!("mad.wide.s32 {}, {}, {}, {};", out(reg64) moved, in(reg32) elements, const size_of::<T>(),
+            in(reg64) pointer.expose_provenance(), options(pure, nomem));
+    }
+    moved
+}
+
 /// An address in the block's shared window.
 #[derive(Clone, Copy)]
 pub struct SharedAddress(u32);

@@ -107,6 +107,13 @@ pub fn sleep(nanoseconds: u32) {
     unsafe { asm!("nanosleep.u32 {};", in(reg32) nanoseconds) };
 }
 
+/// Asks the builder to let the enclosing kernel's divisions overlap.
+#[inline(always)]
+pub fn overlap_divisions() {
+    // SAFETY: it is a comment.
+    unsafe { asm!("// gridstride divisions", options(nomem)) };
+}
+
 pub const SPECIALISES: bool = true;
 
 /// `index`, worked out here and now, with its origin hidden from the optimiser.
@@ -115,6 +122,15 @@ pub fn opaque(index: usize) -> usize {
     let copy;
     // SAFETY: it copies a register.
     unsafe { asm!("mov.b64 {}, {};", out(reg64) copy, in(reg64) index, options(nomem)) };
+    copy
+}
+
+/// [`opaque`] for half the registers.
+#[inline(always)]
+pub fn opaque_word(word: i32) -> i32 {
+    let copy;
+    // SAFETY: it copies a register.
+    unsafe { asm!("mov.b32 {}, {};", out(reg32) copy, in(reg32) word, options(nomem)) };
     copy
 }
 

@@ -4,21 +4,20 @@ use super::job::{Condition, End, Job};
 use super::patch::Patch;
 use super::place::Place;
 use crate::algorithms::stencil::neighbours::{Reading, at_most};
-use crate::arch::opaque;
 use crate::float::Real;
 use crate::{GpuFloat, Pod, unroll};
 
 /// More cells than any rule reaches.
-const FAR: i32 = 1 << 20;
+pub(super) const FAR: i32 = 1 << 20;
 
 /// Where a patch lies against each side.
 ///
 /// In a tile, a patch either ends exactly at a side or is out of its reach, so one test serves all its cells. Elsewhere
 /// it is `LOOSE`, and lies anywhere in the field.
 pub(super) struct Borders<'a, N: Reading, const S: usize, const R: usize, const C: usize, const LOOSE: bool> {
-    job: &'a Job<N::Item>,
+    pub job: &'a Job<N::Item>,
     /// The cells between the patch and the lower and upper side of each axis.
-    room: [[i32; 2]; 3],
+    pub room: [[i32; 2]; 3],
 }
 
 impl<'a, N: Reading<Item = T>, T: Pod, const S: usize, const R: usize, const C: usize, const LOOSE: bool>
@@ -62,26 +61,24 @@ impl<'a, N: Reading<Item = T>, T: Pod, const S: usize, const R: usize, const C: 
         self.is_near(axis, end, at, 0) & is_insulated
     }
 
-    /// In a patch of one line and no corners, a cell of another line has only one reader.
-    const INSULATES_IN_PLACE: bool = LOOSE && !N::HAS_CORNERS;
+    /// In a patch of one line and no corners, a cell of another row has only one reader.
+    const INSULATES_ROWS: bool = LOOSE && !N::HAS_CORNERS;
 
-    /// Where it can, overwrites each line beyond an insulated side with the patch's own. Unlike a choice for each
-    /// neighbour, that costs nothing away from the sides.
+    /// Where it can, has the patch's own row stand for each one beyond an insulated side. Unlike a choice for each
+    /// neighbour, that takes no instructions in a walk's loop. So too for the packets whose cells go unused.
     #[inline(always)]
-    pub fn insulate(&self, patch: &mut Patch<N, S, R, C>) {
-        if const { Self::INSULATES_IN_PLACE } {
-            unroll!(2 * (N::DIMENSIONS - 1), |side| {
-                let (axis, end, outwards) = (side / 2, side % 2, 2 * (side % 2) as isize - 1);
-                if self.lacks(axis, end, outwards * N::RADIUS as isize) {
-                    // Keeps LLVM from turning the branch into such choices.
-                    opaque(0);
-                    unroll!(Patch::<N, S, R, C>::REACH[2], |nth| {
-                        let at = outwards * (nth as isize + 1);
-                        let (slice, row) = if axis == 0 { (at, 0) } else { (0, at) };
-                        let (own, found) = (patch.packet(0, 0), patch.packet(slice, row));
-                        patch.set_packet(slice, row, if self.is_near(axis, end, at, 0) { own } else { found });
-                    });
-                }
+    pub fn insulate(&self, place: &mut Place<T, S, R, C>) {
+        // A row ends with a whole packet, if only of padding. A line may not.
+        let can_fold = N::RADIUS > 1 && C > 1 && (N::DIMENSIONS > 1 || self.job.axes[2].len.is_multiple_of(C));
+        unroll!(2, |end| {
+            let reads_beyond = self.has(2, end, Condition::Mirrored) | self.has(2, end, Condition::Periodic);
+            place.fold_packets_if(can_fold & !reads_beyond, end);
+        });
+        if const { Self::INSULATES_ROWS } {
+            unroll!(2 * Patch::<N, S, R, C>::REACH[1], |nth| {
+                let (end, distance) = (nth % 2, (nth / 2 + 1) as isize);
+                let row = if end == 0 { -distance } else { distance };
+                place.fold_row_if(self.lacks(1, end, row), row);
             });
         }
     }
@@ -93,7 +90,7 @@ impl<'a, N: Reading<Item = T>, T: Pod, const S: usize, const R: usize, const C: 
             #[inline(always)]
             |slices, rows, cols| {
                 let (offset, mut is_missing) = ([slices, rows, cols], false);
-                unroll!(3, |axis| if offset[axis] != 0 && (axis == 2 || !Self::INSULATES_IN_PLACE) {
+                unroll!(3, |axis| if offset[axis] != 0 && (axis != 1 || !Self::INSULATES_ROWS) {
                     is_missing |= self.lacks(axis, usize::from(offset[axis] > 0), at[axis] + offset[axis]);
                 });
                 let (own, neighbour) = (patch.get(at), patch.get([at[0] + slices, at[1] + rows, at[2] + cols]));
@@ -102,26 +99,34 @@ impl<'a, N: Reading<Item = T>, T: Pod, const S: usize, const R: usize, const C: 
         )
     }
 
-    /// Whether [`Self::settle`] may change any cell.
+    /// Whether any cell gains something.
     #[inline(always)]
-    pub fn may_settle(&self) -> bool {
-        let mut may = false;
+    pub fn gains(&self) -> bool {
+        let mut gains = false;
         unroll!(6, |side| {
             let (axis, end) = (side / 2, side % 2);
             let outermost = if end == 0 { 0 } else { [S, R, C][axis] as isize - 1 };
-            let acts = self.has(axis, end, Condition::Held) | self.has(axis, end, Condition::Gaining);
-            may |= self.is_near(axis, end, outermost, N::RADIUS) & acts;
+            gains |= self.is_near(axis, end, outermost, 1) & self.has(axis, end, Condition::Gaining);
         });
-        may
+        gains
+    }
+
+    /// Whether a cell keeps its value.
+    #[inline]
+    pub fn holds(&self, at: [isize; 3]) -> bool {
+        let mut is_held = false;
+        unroll!(6, |side| {
+            let (axis, end) = (side / 2, side % 2);
+            is_held |= self.is_near(axis, end, at[axis], N::RADIUS) & self.has(axis, end, Condition::Held);
+        });
+        is_held
     }
 
     /// A cell's next value, given its `old` one and what the rule made of it.
     #[inline]
     pub fn settle(&self, at: [isize; 3], old: T, mut new: T) -> T {
-        let mut is_held = false;
         unroll!(6, |side| {
             let (axis, end) = (side / 2, side % 2);
-            is_held |= self.is_near(axis, end, at[axis], N::RADIUS) & self.has(axis, end, Condition::Held);
             if self.is_near(axis, end, at[axis], 1) & self.has(axis, end, Condition::Gaining) {
                 let side = &self.job.axes[axis].ends[end];
                 // The host lets only floats and arrays of them gain, which their alignment tells apart.
@@ -132,7 +137,7 @@ impl<'a, N: Reading<Item = T>, T: Pod, const S: usize, const R: usize, const C: 
                 }
             }
         });
-        if is_held { old } else { new }
+        if self.holds(at) { old } else { new }
     }
 }
 

@@ -71,6 +71,11 @@ pub struct Axis<T> {
 }
 
 impl<T> Axis<T> {
+    /// Whether, as the rows, its offsets fit the 32 bits that they are kept in. A tile may start some way outside.
+    pub fn has_short_offsets(&self) -> bool {
+        self.len.saturating_add(64).saturating_mul(self.stride) <= i32::MAX as usize
+    }
+
     /// The cell that `index` stands for. Further out than any result depends on, it is just some cell.
     #[inline]
     pub(super) fn inside(&self, mut index: isize) -> usize {
@@ -89,6 +94,12 @@ impl<T> Axis<T> {
             }
         }
         index as usize
+    }
+
+    /// How many cells from `origin` lies the one that stands for `origin + at`. Backwards, it wraps.
+    #[inline(always)]
+    pub(super) fn offset(&self, origin: isize, at: isize, is_inside: bool) -> usize {
+        if is_inside { at as usize } else { self.inside(origin + at).wrapping_sub(origin as usize) }
     }
 }
 
@@ -172,4 +183,6 @@ pub struct Job<T> {
     pub steps: u32,
     /// Whether every row of every array starts on a packet's boundary.
     pub is_aligned: u32,
+    /// Whether to take only the tiles at the field's sides.
+    pub is_a_frame: u32,
 }

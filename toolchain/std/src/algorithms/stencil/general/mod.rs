@@ -14,6 +14,7 @@ mod job;
 mod patch;
 mod place;
 mod resident;
+mod sides;
 mod walk;
 
 pub use self::demand::{Demand, Reach};

@@ -30,13 +30,18 @@ impl<X: Copy, const N: usize, const MARGIN: usize> Padded<X, N, MARGIN> {
         all[MARGIN.wrapping_add_signed(index)]
     }
 
+    #[inline(always)]
+    pub(super) fn set(&mut self, index: isize, value: X) {
+        // SAFETY: as in `get`.
+        let all = unsafe { core::slice::from_raw_parts_mut((&raw mut *self).cast::<X>(), N + 2 * MARGIN) };
+        all[MARGIN.wrapping_add_signed(index)] = value;
+    }
+
     /// Sets the `N`, and `margin` more on each side.
     #[inline(always)]
     pub(super) fn set_each(&mut self, margin: usize, value: impl Fn(isize) -> X) {
-        // SAFETY: as in `get`.
-        let all = unsafe { core::slice::from_raw_parts_mut((&raw mut *self).cast::<X>(), N + 2 * MARGIN) };
         unroll!(N + 2 * MARGIN, |slot| if (MARGIN - margin..MARGIN + N + margin).contains(&slot) {
-            all[slot] = value(slot as isize - MARGIN as isize);
+            self.set(slot as isize - MARGIN as isize, value(slot as isize - MARGIN as isize));
         });
     }
 }
@@ -177,11 +182,12 @@ impl<K: Reading, const S: usize, const R: usize, const C: usize> Patch<K, S, R, 
     pub(super) unsafe fn load<T, const PART: u8>(&mut self, source: Source<K>, place: &Place<T, S, R, C>) {
         // SAFETY: the caller's condition.
         unsafe {
-            if const { Self::lines(PART, false).count > 0 } {
-                self.load_columns::<T, PART, false>(source, place);
-            }
+            // These come first, since at a side they take registers to find.
             if const { K::RADIUS > 0 && Self::lines(PART, true).count > 0 } {
                 self.load_columns::<T, PART, true>(source, place);
+            }
+            if const { Self::lines(PART, false).count > 0 } {
+                self.load_columns::<T, PART, false>(source, place);
             }
         }
     }
@@ -199,44 +205,50 @@ impl<K: Reading, const S: usize, const R: usize, const C: usize> Patch<K, S, R, 
         source: Source<K>,
         place: &Place<T, S, R, C>,
     ) {
-        let margin = if BESIDE { Self::REACH[2].next_multiple_of(C) } else { 0 };
         // A walk's own columns always are.
-        if const { !BESIDE && PART >= part::LASTING } || place.is_whole(margin) {
+        let is_whole = const { PART >= part::LASTING } || place.is_whole();
+        if is_whole && (const { !BESIDE || Self::READS_SINGLY_BESIDE } || place.has_packets_beside()) {
             Self::each_line::<PART, BESIDE>(
                 #[inline(always)]
                 // SAFETY: the columns are inside the field, and packets are aligned.
-                |slice, row| unsafe {
-                    self.load_packets::<BESIDE>(source, slice, row, place.line(slice, row) + place.origin[2] as usize)
-                },
+                |slice, row| unsafe { self.load_packets::<T, BESIDE>(source, place, slice, row) },
             );
         } else {
             // Otherwise LLVM works these columns out ahead of the loop, in registers that the cells need.
             let (first, mut cols) = (opaque(place.origin[2] as usize) as isize, [0; MOST_COLUMNS]);
             unroll!(if BESIDE { 2 * Self::REACH[2] } else { C }, |nth| {
-                cols[nth] = place.job.axes[2].inside(first + Self::column::<BESIDE>(nth));
+                cols[nth] = place.job.axes[2].offset(first, Self::column::<BESIDE>(nth), false);
             });
             Self::each_line::<PART, BESIDE>(
                 #[inline(always)]
                 // SAFETY: the line and the columns are inside the field.
-                |slice, row| unsafe { self.load_cells::<BESIDE>(source, slice, row, place.line(slice, row), &cols) },
+                |slice, row| unsafe { self.load_cells::<BESIDE>(source, slice, row, place.index(slice, row), &cols) },
             );
         }
     }
 
-    /// `first` is the index of the thread's first column in the line.
+    /// One cell beside a packet is cheaper to read alone. Only a tile in 1D has packets longer than any radius.
+    const READS_SINGLY_BESIDE: bool = K::RADIUS == 1 || C == 1 || C > MOST_RADIUS;
+
     #[inline]
-    unsafe fn load_packets<const BESIDE: bool>(&mut self, source: Source<K>, slice: isize, row: isize, first: usize) {
+    unsafe fn load_packets<T, const BESIDE: bool>(
+        &mut self,
+        source: Source<K>,
+        place: &Place<T, S, R, C>,
+        slice: isize,
+        row: isize,
+    ) {
+        let (first, mask) = (place.address(source, slice, row), source.mask);
         let mut packet = [bytemuck::Zeroable::zeroed(); C];
         unroll!(if BESIDE { 2 * Self::REACH[2] } else { C }, |nth| {
-            let (col, Source { array, mask }) = (Self::column::<BESIDE>(nth), source);
+            let col = Self::column::<BESIDE>(nth);
             let lane = col.rem_euclid(C as isize);
             // SAFETY: the caller's condition.
             unsafe {
-                // One cell beside a packet is cheaper to read alone.
-                if const { BESIDE && K::RADIUS == 1 } {
-                    packet[lane as usize] = global::read(array, first.wrapping_add_signed(col) & mask);
+                if const { BESIDE && Self::READS_SINGLY_BESIDE } {
+                    packet[lane as usize] = global::read(first, place.col_offset(col) & mask);
                 } else if lane == 0 || nth == 0 {
-                    packet = global::read_packet(array, first.wrapping_add_signed(col - lane) & mask);
+                    packet = global::read_packet(first, if BESIDE { place.col_offset(col - lane) & mask } else { 0 });
                 }
             }
             self.set([slice, row, col], packet[lane as usize]);
@@ -254,7 +266,7 @@ impl<K: Reading, const S: usize, const R: usize, const C: usize> Patch<K, S, R, 
     ) {
         unroll!(if BESIDE { 2 * Self::REACH[2] } else { C }, |nth| {
             // SAFETY: the caller's condition.
-            let cell = unsafe { global::read(array, (line + cols[nth]) & mask) };
+            let cell = unsafe { global::read(array, line.wrapping_add(cols[nth]) & mask) };
             self.set([slice, row, Self::column::<BESIDE>(nth)], cell);
         });
     }
@@ -272,14 +284,13 @@ impl<K: Reading, const S: usize, const R: usize, const C: usize> Patch<K, S, R, 
             let below = |cell: isize| (1u32 << cell.saturating_sub(origin[axis]).clamp(0, 31)) - 1;
             owned[axis] = below(own[axis].end) & !below(own[axis].start);
         });
-        let first = (origin[0] * axes[0].stride as isize + origin[1] * axes[1].stride as isize) + origin[2];
-        let first = array.wrapping_offset(first);
+        let first = array.wrapping_add(place.first);
         let start_of = |slice: isize, row: isize| {
             first.wrapping_add(slice as usize * axes[0].stride + row as usize * axes[1].stride)
         };
         let owns = |slice: isize, row: isize| (owned[0] >> slice) & (owned[1] >> row) & 1 == 1;
         let (all, cols) = ((1 << C) - 1, owned[2]);
-        if place.is_whole(0) & (cols & all == all) {
+        if place.is_whole() & (cols & all == all) {
             Self::each_line::<{ part::OWN }, false>(
                 #[inline(always)]
                 // SAFETY: a wanted packet is in the field and aligned.

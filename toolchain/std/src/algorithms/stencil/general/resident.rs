@@ -14,7 +14,7 @@ use super::place::Place;
 use super::{Arrays, Context};
 use crate::algorithms::stencil::neighbours::Reading;
 use crate::algorithms::tuning::Resident;
-use crate::arch::{SPECIALISES, opaque};
+use crate::arch::{SPECIALISES, opaque, overlap_divisions};
 use crate::{Pod, block, grid, unroll};
 
 /// One thread's view of a block's task.
@@ -25,12 +25,15 @@ struct Tile {
     own: [Range<isize>; 3],
     /// The same for all its threads.
     is_at_a_side: bool,
+    /// So is this. See [`Place::new`].
+    is_inner: bool,
 }
 
 impl Tile {
     #[inline(always)]
-    fn new<T>(job: &Job<T>, rank: usize, patch: [usize; 3], task: usize) -> Self {
-        let mut tile = Self { origin: [0; 3], own: [0..1, 0..1, 0..1], is_at_a_side: false };
+    fn new<T>(job: &Job<T>, rank: usize, [patch, reach]: [[usize; 3]; 2], task: usize) -> Self {
+        let is_inner = job.is_aligned != 0;
+        let mut tile = Self { origin: [0; 3], own: [0..1, 0..1, 0..1], is_at_a_side: false, is_inner };
         let (mut task, mut thread, spread) = (task as u32, block::thread_rank() as usize, Resident::spread(rank));
         unroll!(3, |from_last| {
             let index = 2 - from_last;
@@ -40,6 +43,10 @@ impl Tile {
                 let (origin, own) = axis.cut.tile(task % tiles, axis.len, extent);
                 let is_at_an_end = (origin == 0) | (origin + extent as isize == axis.len as isize);
                 tile.is_at_a_side |= is_at_an_end & (axis.ends[0].condition != Condition::Periodic);
+                let packet = if index == 2 { patch[2] } else { 1 };
+                let margin = reach[index].next_multiple_of(packet) as isize;
+                tile.is_inner &= (origin >= margin) & (origin + extent as isize + margin <= axis.len as isize);
+                tile.is_inner &= (origin as usize).is_multiple_of(packet);
                 (tile.origin[index], tile.own[index]) =
                     (origin + (thread % spread[index] * patch[index]) as isize, own);
                 (task, thread) = (task / tiles, thread / spread[index]);
@@ -77,25 +84,29 @@ pub unsafe fn resident<
     first_step: u64,
     rule: impl Fn(N, F::Values, Context<T>) -> T,
 ) {
+    overlap_divisions();
     let (rank, patch) = (N::DIMENSIONS, [S, R, C]);
     let reach = reach(rank, N::RADIUS.max(F::RADIUS));
     let tasks = job.axes[0].cut.tiles as usize * job.axes[1].cut.tiles as usize * job.axes[2].cut.tiles as usize;
     let mut half = 0;
     for task in grid::block_stride(tasks) {
-        let tile = Tile::new(job, rank, patch, task);
-        let place = Place::<T, S, R, C>::new(job, tile.origin, reach);
+        let tile = Tile::new(job, rank, [patch, reach], task);
+        if (job.is_a_frame != 0) & !tile.is_at_a_side {
+            continue;
+        }
+        let place = Place::<T, S, R, C>::new(job, tile.origin, reach, false);
         let mut kept = Kept::<N, F, S, R, C> { state: Patch::zeroed(), before: Patch::zeroed(), fields: F::zeroed() };
         // SAFETY: the caller's condition. Every branch around a step depends on the task alone, so the whole block
         // reaches each shuffle and barrier.
         unsafe {
-            fields.load::<T, { part::ALL }, S, R, C>(&mut kept.fields, &place);
-            kept.state.load::<T, { part::OWN }>(Source::whole(arrays.input), &place);
-            if const { EARLIER } {
-                kept.before.load::<T, { part::OWN }>(Source::whole(arrays.earlier_input), &place);
-            }
-            if task + grid::block_count() < tasks {
-                let next = Tile::new(job, rank, patch, task + grid::block_count());
-                prefetch::<T, F, EARLIER>(arrays, fields, job, next.origin, patch);
+            if const { SPECIALISES } && tile.is_inner {
+                kept.load::<EARLIER>(arrays, fields, &Place::new(job, tile.origin, reach, true));
+            } else {
+                kept.load::<EARLIER>(
+                    arrays,
+                    fields,
+                    &Place::new(job, tile.origin, reach, !SPECIALISES && tile.is_inner),
+                );
             }
 
             let borders = Borders::new(&place);
@@ -106,8 +117,8 @@ pub unsafe fn resident<
             }
 
             // Worked out again, so that it takes no registers during the steps.
-            let tile = Tile::new(job, rank, patch, opaque(task));
-            let place = Place::<T, S, R, C>::new(job, tile.origin, [0; 3]);
+            let tile = Tile::new(job, rank, [patch, reach], opaque(task));
+            let place = Place::<T, S, R, C>::new(job, tile.origin, reach, false);
             kept.state.store(arrays.output, &place, &tile.own);
             if const { EARLIER } {
                 kept.before.store(arrays.earlier_output, &place, &tile.own);
@@ -116,35 +127,21 @@ pub unsafe fn resident<
     }
 }
 
-/// Asks the cache for the block's next tile, so that it arrives during this one's steps.
-#[inline(always)]
-unsafe fn prefetch<T: Pod, F: Fields, const EARLIER: bool>(
-    arrays: Arrays<T>,
-    fields: F,
-    job: &Job<T>,
-    origin: [isize; 3],
-    patch: [usize; 3],
-) {
-    for line in 0..opaque(patch[0] * patch[1]) {
-        let at = [origin[0] + (line / patch[1]) as isize, origin[1] + (line % patch[1]) as isize, origin[2]];
-        let (mut is_inside, mut index) = (true, 0usize);
-        unroll!(3, |axis| {
-            is_inside &= (at[axis] as usize) < job.axes[axis].len;
-            index = index.wrapping_add((at[axis] as usize).wrapping_mul(job.axes[axis].stride));
-        });
-        // SAFETY: the cell is in the field.
-        unsafe {
-            (Source::<T>::whole(arrays.input), fields).prefetch(is_inside, index);
-            if const { EARLIER } {
-                (Source::<T>::whole(arrays.earlier_input), ()).prefetch(is_inside, index);
-            }
-        }
-    }
-}
-
 impl<N: Reading<Item = T>, T: Pod, F: Fields, const S: usize, const R: usize, const C: usize> Kept<N, F, S, R, C> {
     /// With corners, a slice's cells need what lies around so many slices on each side too.
     const AHEAD: usize = if N::HAS_CORNERS { Patch::<N, S, R, C>::REACH[0] } else { 0 };
+
+    #[inline(always)]
+    unsafe fn load<const EARLIER: bool>(&mut self, arrays: Arrays<T>, fields: F, place: &Place<T, S, R, C>) {
+        // SAFETY: as for `resident`.
+        unsafe {
+            fields.load::<T, { part::ALL }, S, R, C>(&mut self.fields, place);
+            self.state.load::<T, { part::OWN }>(Source::whole(arrays.input), place);
+            if const { EARLIER } {
+                self.before.load::<T, { part::OWN }>(Source::whole(arrays.earlier_input), place);
+            }
+        }
+    }
 
     /// Takes at least one step: a loop that might not run would keep the fields beside what is lifted out of it. The
     /// whole block must call it.

@@ -8,9 +8,11 @@ use super::fields::{Fields, Source};
 use super::job::Job;
 use super::patch::{Patch, part, reach};
 use super::place::Place;
+use super::sides::Sides;
 use super::{Arrays, Context};
 use crate::algorithms::stencil::neighbours::Reading;
 use crate::algorithms::tuning::WALK;
+use crate::arch::{SPECIALISES, opaque, opaque_word, overlap_divisions};
 use crate::{Pod, global, grid, unroll};
 
 /// The walks through some of the columns. In 3D, neighbouring threads form a *band* of some packets in some rows, so
@@ -73,7 +75,8 @@ impl Walks {
     }
 }
 
-/// Takes one step, under any launch. It has an `EARLIER` field if the rule reads a cell's previous value.
+/// Takes one step, with a thread for each walk: a grid-stride loop would cost a fifth of the registers. It has an
+/// `EARLIER` field if the rule reads a cell's previous value.
 ///
 /// # Safety
 /// The arrays and the fields must be as `job` describes them, and only as [`Arrays`] allows may they overlap. The job's
@@ -86,16 +89,15 @@ pub unsafe fn walk<N: Reading<Item = T>, T: Pod, F: Fields, const C: usize, cons
     step: u64,
     rule: impl Fn(N, F::Values, Context<T>) -> T,
 ) {
-    let [singles, packets] = &job.walks;
-    // The single columns are slower, so they start first.
-    for task in grid::stride(singles.count + packets.count) {
-        // SAFETY: the caller's condition.
-        unsafe {
-            if const { C > 1 } && task < singles.count {
-                take::<N, T, F, 1, EARLIER>(arrays, fields, job, (singles, task), step, &rule);
-            } else {
-                take::<N, T, F, C, EARLIER>(arrays, fields, job, (packets, task - singles.count), step, &rule);
-            }
+    overlap_divisions();
+    let ([singles, packets], task) = (&job.walks, grid::thread_rank());
+    // SAFETY: the caller's condition.
+    unsafe {
+        // The single columns are slower, so they start first.
+        if const { C > 1 } && task < singles.count {
+            take::<N, T, F, 1, EARLIER>(arrays, fields, job, (singles, task), step, &rule);
+        } else if task < singles.count + packets.count {
+            take::<N, T, F, C, EARLIER>(arrays, fields, job, (packets, task - singles.count), step, &rule);
         }
     }
 }
@@ -117,54 +119,78 @@ unsafe fn take<N: Reading<Item = T>, T: Pod, F: Fields, const C: usize, const EA
         return;
     }
     let reach = reach(rank, N::RADIUS.max(F::RADIUS));
-    let (all, earlier) = ((Source::<N>::whole(arrays.input), fields), Source::<T>::whole(arrays.earlier_input));
-    let mut place = Place::<T, 1, 1, C>::new(job, [first as isize - 1, row as isize, col as isize], reach);
-    let (mut patches, mut before) = (<(Source<N>, F)>::zeroed(), Patch::zeroed());
+    let (state, earlier) = ((Source::<N>::whole(arrays.input), ()), Source::<T>::whole(arrays.earlier_input));
+    let mut place = Place::<T, 1, 1, C>::new(job, [first as isize - 1, row as isize, col as isize], reach, false);
+    let (mut cells, mut values, mut before) = (<(Source<N>, ())>::zeroed(), F::zeroed(), Patch::zeroed());
+    let (borders, mut insulated) = (Borders::<N, 1, 1, C, true>::new(&place), place.in_slice_of(&place));
+    borders.insulate(&mut insulated);
+    let (sides, [mut before_it, mut after_it]) = (Sides::of(&borders), borders.room[0]);
+    let ahead = WALK.prefetch_slices;
     // SAFETY: the caller's condition. Walks write different cells, and each reads its earlier ones first.
     unsafe {
-        all.load::<T, { part::LASTING }, 1, 1, C>(&mut patches, &place);
-        for slice in first..end {
-            place.move_to(slice as isize, reach);
-            all.load::<T, { part::FRESH }, 1, 1, C>(&mut patches, &place);
-            if const { EARLIER } {
-                before.load::<T, { part::FRESH }>(earlier, &place);
-            }
-            let index = place.line(0, 0) + col;
-            if const { N::DIMENSIONS > 1 } {
-                let (later, ahead) = (slice + WALK.prefetch_slices, index + WALK.prefetch_slices * slices.stride);
-                let is_read = (later < end) & (later + reach[0] < slices.len);
-                (all.0, ()).prefetch(is_read, ahead + N::RADIUS * slices.stride);
-                fields.prefetch(is_read, ahead + F::RADIUS * slices.stride);
-                if const { EARLIER } {
-                    (earlier, ()).prefetch(is_read, ahead);
+        state.load::<T, { part::LASTING }, 1, 1, C>(&mut cells, &insulated);
+        fields.load::<T, { part::LASTING }, 1, 1, C>(&mut values, &place);
+        let mut left = (end - first) as i32;
+        let mut is_last = core::convert::identity(
+            #[inline(always)]
+            || {
+                left -= 1;
+                (before_it, after_it) = (opaque_word(before_it + 1), opaque_word(after_it - 1));
+                place.move_on(reach[0], after_it);
+                if const { N::DIMENSIONS > 1 } {
+                    let is_read = left.min(after_it - reach[0] as i32) >= ahead as i32;
+                    let later = opaque(place.first + ahead * slices.stride);
+                    state.prefetch(is_read, later + N::RADIUS * slices.stride);
+                    fields.prefetch(is_read, later + F::RADIUS * slices.stride);
+                    if const { EARLIER } {
+                        (earlier, ()).prefetch(is_read, later);
+                    }
                 }
-            }
-            global::write_packet(
-                arrays.output,
-                index,
-                advance::<N, T, F, C>(&mut patches, &before, &place, step, rule),
-            );
+                state.load::<T, { part::FRESH }, 1, 1, C>(&mut cells, &insulated.in_slice_of(&place));
+                fields.load::<T, { part::FRESH }, 1, 1, C>(&mut values, &place);
+                if const { EARLIER } {
+                    before.load::<T, { part::FRESH }>(earlier, &place);
+                }
+                let later = advance::<N, T, F, C>(
+                    (&cells.0, &values),
+                    &before,
+                    &place,
+                    (sides, [before_it, after_it]),
+                    step,
+                    rule,
+                );
+                global::write_packet(arrays.output, place.first, later);
+                left == 0
+            },
+        );
+        // In a longer turn, the compiler works out once what two slices share of their fields, such as a face.
+        while !(is_last()
+            || const { SPECIALISES && F::RADIUS > 0 && C > 1 && N::DIMENSIONS > 1 } && (is_last() || is_last()))
+        {
         }
     }
 }
 
-/// The thread's packet, a step later.
+/// The thread's packet, a step later. `room` is that before and after its slice.
 #[inline(always)]
 fn advance<N: Reading<Item = T>, T: Pod, F: Fields, const C: usize>(
-    (state, fields): &mut (Patch<N, 1, 1, C>, F::Patches<1, 1, C>),
+    (state, fields): (&Patch<N, 1, 1, C>, &F::Patches<1, 1, C>),
     before: &Patch<T, 1, 1, C>,
     place: &Place<T, 1, 1, C>,
+    (sides, room): (Sides, [i32; 2]),
     step: u64,
     rule: &impl Fn(N, F::Values, Context<T>) -> T,
 ) -> [T; C] {
-    let (borders, mut later) = (Borders::<N, 1, 1, C, true>::new(place), [T::zeroed(); C]);
-    borders.insulate(state);
+    let (mut later, sides) = ([T::zeroed(); C], sides.afresh());
+    let borders = Borders::<N, 1, 1, C, true> { job: place.job, room: sides.room(room) };
     unroll!(C, |col| {
         let at = [0, 0, col as isize];
         let context = Context { previous: before.get(at), step, place: place.position(at) };
-        later[col] = rule(borders.around(state, at), F::values(fields, at), context);
+        let (old, new) = (state.get(at), rule(borders.around(state, at), F::values(fields, at), context));
+        later[col] = if sides.holds(col) { old } else { new };
     });
-    if borders.may_settle() {
+    if sides.gains() | (N::DIMENSIONS > 1) & (room[0].min(room[1]) < N::RADIUS as i32) {
+        let borders = Borders::<N, 1, 1, C, true> { room: sides.afresh().room(room), ..borders };
         unroll!(C, |col| {
             let at = [0, 0, col as isize];
             later[col] = borders.settle(at, state.get(at), later[col]);
