@@ -3,6 +3,7 @@
 mod convergence;
 mod copies;
 mod floats;
+mod frame;
 mod fusion;
 mod inputs;
 mod layout;

@@ -16,7 +16,7 @@ use super::copies::Arrays;
 use super::fusion::{Fuser, Fusion};
 use super::inputs::{Inputs, Placement};
 use super::stencil::Kernels;
-use super::{Layout, Stencil, sides};
+use super::{Layout, Stencil, frame, sides};
 use crate::backend::{Launch, Resources};
 use crate::device::Device;
 use crate::launch::{Packed, ReadyKernel};
@@ -187,9 +187,8 @@ impl<T: Pod> Stepper<T> {
             (Kernels::Rule(rule), Some(Fuser::Resident(entry, sizes) | Fuser::Framed(entry, sizes)), _) => {
                 self.plan_resident(rule, (&entry, &sizes), slices, steps, matches!(fuser, Some(Fuser::Framed(..))))?
             }
-            // Within a frame, it may as well wrap around.
             (Kernels::Rule(RuleKernels { pipelined: Some(kernels), .. }), Some(Fuser::Pipeline), None) => {
-                self.plan_pipelined(kernels, Edge::Periodic, slices, steps)?
+                self.plan_pipelined(kernels, frame::inner_edge(&self.axes).0, slices, steps)?
             }
             (_, _, Some((kernels, edge))) => self.plan_pipelined(kernels, edge, slices, steps)?,
             (Kernels::Rule(rule), ..) => return self.plan_walk(rule, slices, is_aligned),
@@ -213,12 +212,12 @@ impl<T: Pod> Stepper<T> {
 
     fn uncut_pass(&self, Range { start: first, end }: Range<usize>, steps: usize) -> Pass {
         let Layout { slices, rows, cols, pitch, .. } = self.layout;
-        let (pieces, prefetch, edge) = (SWEEP.side_pieces, SWEEP.prefetch_slices, self.edge.unwrap_or(Edge::Periodic));
+        let (pieces, prefetch, edge) = (SWEEP.side_pieces, SWEEP.prefetch_slices, self.edge.unwrap_or(Edge::Fixed));
         Pass { slices, rows, cols, pitch, first, end, chunk: 1, pieces, prefetch, steps: steps as u32, edge }
     }
 
     fn plan_pipelined(&self, kernels: &Pipelined, edge: Edge, slices: Range<usize>, steps: usize) -> Result<Plan<T>> {
-        let (mut pass, tiling) = (self.uncut_pass(slices.clone(), steps), &kernels.tiling);
+        let (mut pass, tiling) = (Pass { edge, ..self.uncut_pass(slices.clone(), steps) }, &kernels.tiling);
         if steps == 1 {
             let launch = Launch::covering(step_threads(&pass, tiling.step_width), SINGLE_STEP.threads);
             return Ok((self.load(&kernels.step)?, launch, Orders::Pass(pass)));
@@ -240,7 +239,8 @@ impl<T: Pod> Stepper<T> {
             steps_before: self.steps_since,
             steps: steps as u32,
             is_aligned: (is_aligned && (self.layout.rank == 1 || self.layout.pitch.is_multiple_of(width))).into(),
-            is_a_frame: 0,
+            tiles: 0,
+            hole: Default::default(),
         }
     }
 
@@ -273,7 +273,7 @@ impl<T: Pod> Stepper<T> {
         is_a_frame: bool,
     ) -> Result<Plan<T>> {
         let (kernel, state, rank) = (self.load(entry)?, &rule.demand.state, self.layout.rank);
-        let mut job = Job { is_a_frame: is_a_frame.into(), ..self.uncut_job(slices, steps, sizes.patch[2], true) };
+        let mut job = self.uncut_job(slices, steps, sizes.patch[2], true);
         for ((axis, extent), halo) in job.axes.iter_mut().zip(sizes.extent(rank)).zip(sizes.halo(state, steps)) {
             let (cells, is_periodic) = (axis.cut.first..axis.cut.end, axis.ends[0].condition == Condition::Periodic);
             axis.cut = Cut::tiled(cells, axis.len, is_periodic, extent, halo);
@@ -282,9 +282,13 @@ impl<T: Pod> Stepper<T> {
         if tiles >= u32::MAX as usize {
             return Err(Error::InvalidLaunch(format!("a fused pass would have {tiles} tiles, which is too many")));
         }
+        if is_a_frame {
+            job.hole = frame::hole(&job.axes, steps);
+        }
+        job.tiles = tiles as u32 - job.hole.tiles();
         // A block for each tile balances the work. But where it has a multiprocessor to itself, nothing hides its start.
         let at_once = self.blocks_at_once(&kernel, sizes.shared_bytes(state));
-        let blocks = if sizes.min_blocks > 1 || is_a_frame { tiles } else { tiles.min(at_once) };
+        let blocks = (job.tiles as usize).min(if sizes.min_blocks > 1 { usize::MAX } else { at_once });
         let launch = Launch::of_blocks(blocks, Resident::threads(rank)).with_shared_bytes(sizes.shared_bytes(state));
         Ok((kernel, launch, Orders::Job(job)))
     }

@@ -153,7 +153,11 @@ fn operands<T: Float>(index: usize, digits: i32, most_exponent: f64) -> [T; 2] {
     [number(10), number(20)]
 }
 
-fn assert_divides<T: Float>(stencil: fn(&Field<T>) -> Stencil<T>, digits: i32, most_exponent: f64) -> Result<()> {
+fn assert_divides<T: Float + std::ops::Div<Output = T>>(
+    stencil: fn(&Field<T>) -> Stencil<T>,
+    digits: i32,
+    most_exponent: f64,
+) -> Result<()> {
     let device = device()?;
     let len = if device.is_gpu() { 1 << 24 } else { 1 << 12 };
     let (dividends, divisors): (Vec<T>, Vec<T>) = (0..len).map(|at| operands(at, digits, most_exponent).into()).unzip();

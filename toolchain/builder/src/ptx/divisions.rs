@@ -9,8 +9,6 @@ use std::collections::HashSet;
 use super::module::{Item, Line, words};
 
 const REQUEST: &str = "// gridstride divisions";
-/// A group keeps its operands until its branch, so a larger one takes more registers.
-const MOST_IN_A_GROUP: usize = 4;
 /// These only write their first operand, so they can change places with whatever shares no register with them.
 const ARITHMETIC: [&str; 18] = [
     "abs", "add", "and", "cvt", "div", "fma", "max", "min", "mov", "mul", "neg", "not", "or", "rcp", "selp", "setp",
@@ -22,12 +20,19 @@ struct Float {
     one: &'static str,
     /// With a dividend between these, and a quotient above the first, no step of a chain leaves the normal numbers.
     safe: [&'static str; 2],
+    /// A group keeps its operands until its branch, so a larger one takes more registers.
+    most_in_a_group: usize,
 }
 
 /// The ranges are 2^±60 and 2^±500.
 const FLOATS: [Float; 2] = [
-    Float { name: "f32", one: "0f3F800000", safe: ["0f21800000", "0f5D800000"] },
-    Float { name: "f64", one: "0d3FF0000000000000", safe: ["0d20B0000000000000", "0d5F30000000000000"] },
+    Float { name: "f32", one: "0f3F800000", safe: ["0f21800000", "0f5D800000"], most_in_a_group: 6 },
+    Float {
+        name: "f64",
+        one: "0d3FF0000000000000",
+        safe: ["0d20B0000000000000", "0d5F30000000000000"],
+        most_in_a_group: 4,
+    },
 ];
 
 struct Division {
@@ -149,7 +154,7 @@ pub(super) fn group(item: &mut Item) {
             }
             (None, false) => item.lines.push(line),
         }
-        if group.divisions.len() == MOST_IN_A_GROUP {
+        if group.divisions.iter().any(|division| group.divisions.len() >= division.float.most_in_a_group) {
             group.place(&mut item.lines);
         }
     }

@@ -165,6 +165,41 @@ impl Cut {
     }
 }
 
+/// A rectangle of a plate's tiles that a pass leaves out. By default it is empty.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Hole {
+    /// Its first tile's number.
+    first: u32,
+    /// It is so many runs of `run` tiles, with `gap` others between them.
+    runs: u32,
+    run: u32,
+    gap: u32,
+}
+
+impl Hole {
+    /// These rows and columns of tiles, of which a whole row has `across`.
+    pub fn new(rows: Range<u32>, cols: Range<u32>, across: u32) -> Self {
+        let (first, runs, run) = (rows.start * across + cols.start, rows.len() as u32, cols.len() as u32);
+        match across - run {
+            0 => Self { first, runs: 1, run: runs * run, gap: 1 },
+            gap => Self { first, runs, run, gap },
+        }
+    }
+
+    /// How many tiles it has.
+    pub fn tiles(&self) -> u32 {
+        self.runs * self.run
+    }
+
+    /// The number of the `nth` tile outside it.
+    #[inline(always)]
+    pub(super) fn tile_outside(&self, nth: u32) -> u32 {
+        let passed = nth.checked_sub(self.first).map_or(0, |after| after / self.gap.max(1) + 1);
+        nth + self.run * passed.min(self.runs)
+    }
+}
+
 /// One pass.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -183,6 +218,8 @@ pub struct Job<T> {
     pub steps: u32,
     /// Whether every row of every array starts on a packet's boundary.
     pub is_aligned: u32,
-    /// Whether to take only the tiles at the field's sides.
-    pub is_a_frame: u32,
+    /// For several steps: how many tiles to take.
+    pub tiles: u32,
+    /// And those to leave out. Only a plain rule in 2D has any.
+    pub hole: Hole,
 }

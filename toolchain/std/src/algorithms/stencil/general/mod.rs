@@ -19,7 +19,7 @@ mod walk;
 
 pub use self::demand::{Demand, Reach};
 pub use self::fields::{Fields, Source};
-pub use self::job::{Axis, Beyond, Condition, Cut, End, Job, MOST_RADIUS};
+pub use self::job::{Axis, Beyond, Condition, Cut, End, Hole, Job, MOST_RADIUS};
 pub use self::patch::{MOST_COLUMNS, Padded};
 pub use self::resident::resident;
 pub use self::walk::{Walks, walk};

@@ -14,7 +14,7 @@ use super::place::Place;
 use super::{Arrays, Context};
 use crate::algorithms::stencil::neighbours::Reading;
 use crate::algorithms::tuning::Resident;
-use crate::arch::{SPECIALISES, opaque, overlap_divisions};
+use crate::arch::{SPECIALISES, opaque, opaque_word, overlap_divisions};
 use crate::{Pod, block, grid, unroll};
 
 /// One thread's view of a block's task.
@@ -31,10 +31,11 @@ struct Tile {
 
 impl Tile {
     #[inline(always)]
-    fn new<T>(job: &Job<T>, rank: usize, [patch, reach]: [[usize; 3]; 2], task: usize) -> Self {
+    fn new<T>(job: &Job<T>, rank: usize, [patch, reach]: [[usize; 3]; 2], mut task: u32) -> Self {
         let is_inner = job.is_aligned != 0;
         let mut tile = Self { origin: [0; 3], own: [0..1, 0..1, 0..1], is_at_a_side: false, is_inner };
-        let (mut task, mut thread, spread) = (task as u32, block::thread_rank() as usize, Resident::spread(rank));
+        // Otherwise LLVM works out the thread's place ahead of the loop over tiles, in registers that the cells need.
+        let (mut thread, spread) = (opaque_word(block::thread_rank() as i32) as u32 as usize, Resident::spread(rank));
         unroll!(3, |from_last| {
             let index = 2 - from_last;
             if index == 2 || rank > index + 1 {
@@ -87,13 +88,11 @@ pub unsafe fn resident<
     overlap_divisions();
     let (rank, patch) = (N::DIMENSIONS, [S, R, C]);
     let reach = reach(rank, N::RADIUS.max(F::RADIUS));
-    let tasks = job.axes[0].cut.tiles as usize * job.axes[1].cut.tiles as usize * job.axes[2].cut.tiles as usize;
+    let may_have_a_hole = const { N::DIMENSIONS == 2 && N::RADIUS == 1 && size_of::<F>() == 0 && !EARLIER };
+    let number = |task: usize| if may_have_a_hole { job.hole.tile_outside(task as u32) } else { task as u32 };
     let mut half = 0;
-    for task in grid::block_stride(tasks) {
-        let tile = Tile::new(job, rank, [patch, reach], task);
-        if (job.is_a_frame != 0) & !tile.is_at_a_side {
-            continue;
-        }
+    for task in grid::block_stride(job.tiles as usize) {
+        let tile = Tile::new(job, rank, [patch, reach], number(task));
         let place = Place::<T, S, R, C>::new(job, tile.origin, reach, false);
         let mut kept = Kept::<N, F, S, R, C> { state: Patch::zeroed(), before: Patch::zeroed(), fields: F::zeroed() };
         // SAFETY: the caller's condition. Every branch around a step depends on the task alone, so the whole block
@@ -117,7 +116,7 @@ pub unsafe fn resident<
             }
 
             // Worked out again, so that it takes no registers during the steps.
-            let tile = Tile::new(job, rank, [patch, reach], opaque(task));
+            let tile = Tile::new(job, rank, [patch, reach], number(opaque(task)));
             let place = Place::<T, S, R, C>::new(job, tile.origin, reach, false);
             kept.state.store(arrays.output, &place, &tile.own);
             if const { EARLIER } {
