@@ -160,7 +160,8 @@ fn assert_divides<T: Float + std::ops::Div<Output = T>>(
 ) -> Result<()> {
     let device = device()?;
     let len = if device.is_gpu() { 1 << 24 } else { 1 << 12 };
-    let (dividends, divisors): (Vec<T>, Vec<T>) = (0..len).map(|at| operands(at, digits, most_exponent).into()).unzip();
+    let (dividends, divisors): (Vec<T>, Vec<T>) =
+        (0..len).map(|at| operands::<T>(at, digits, most_exponent).into()).unzip();
     let stencil = stencil(&Field::new(&[len], divisors.clone())?);
     for steps in [1, 2] {
         let mut solver = Solver::new(&device, &stencil, &[len], Boundary::Periodic)?;
