@@ -121,7 +121,8 @@ impl Device {
     }
 
     /// A handle on the same stream, whose operations and patterns use this grid and block in place
-    /// of their tuned ones. A sum's last bits may differ, and all other results are the same.
+    /// of their tuned ones. A sum's last bits may differ, and all other results are the same. A stencil
+    /// that is not plain, or whose sides differ, takes only the block.
     #[must_use]
     pub fn with_launch(&self, launch: Launch) -> Self {
         Self { launch: Some(launch), ..self.clone() }
