@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Arg, Args, Parser, Subcommand, ValueEnum};
 use gridstride::Side;
 
 use crate::values::{self, Size, Spacing};
@@ -56,8 +56,15 @@ pub struct Origin {
     pub git: Option<String>,
 }
 
+/// Has a flag that takes numbers judge `-1e-3` and `-.1` too, which clap would take for other flags.
+fn with_any_sign(arg: Arg) -> Arg {
+    let numeric = ["size", "steps", "until", "r", "alpha", "dt", "dx", "every", "fused_steps"];
+    let is_numeric = numeric.contains(&arg.get_id().as_str());
+    arg.allow_hyphen_values(is_numeric)
+}
+
 #[derive(Args)]
-#[command(allow_negative_numbers = true)]
+#[command(allow_negative_numbers = true, mut_args = with_any_sign)]
 pub struct HeatArgs {
     /// The starting field, of 1, 2 or 3 dimensions
     #[arg(long, value_name = "F.npy", conflicts_with = "size")]
@@ -84,7 +91,7 @@ pub struct HeatArgs {
     /// The heat that each cell gains in a unit of time
     #[arg(long, value_name = "S.npy")]
     pub source: Option<PathBuf>,
-    /// The time step [default: r]
+    /// The time step. --alpha and --dx need it [default: r]
     #[arg(long, value_name = "T")]
     pub dt: Option<f64>,
     /// The distance between cells: one for all axes, or one for each in the order of the shape [default: 1]

@@ -1,5 +1,6 @@
 //! The longest step that a built-in stencil can take on a field.
 
+use std::any::type_name;
 use std::ops::Range;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
@@ -75,7 +76,10 @@ pub(super) fn check_values<T: Float>(field: &Field<T>, part: &Part<T>, name: &st
         cell.iter_mut().rev().for_each(|len| (*len, rest) = (rest % *len, rest / *len));
         let place = if field.shape().is_some() { format!(" at {cell:?}") } else { String::new() };
         let bound = if least == 0.0 { " and not negative" } else { "" };
-        Err(Error::InvalidInput(format!("the {name}{place} is {}, and must be finite{bound}", values[index])))
+        // It may have been finite in a wider type.
+        let value = values[index];
+        let kind = if f64::is_infinite(value.into()) { format!(" as {}", type_name::<T>()) } else { String::new() };
+        Err(Error::InvalidInput(format!("the {name}{place} is {value}{kind}, and must be finite{bound}")))
     })?;
     Ok(largest)
 }

@@ -37,13 +37,14 @@ impl<T: Float> Plate<T> {
         T: Element,
     {
         let (stencil, sides) = (setup.scheme.stencil()?, sides::in_type(&setup.sides)?);
+        let explain = |error| setup.scheme.explain(error);
         #[cfg(feature = "mpi")]
         if let Some(world) = team.world() {
-            let mut solver = SlabSolver::with_sides(&world, device, &stencil, &setup.shape, sides)?;
+            let mut solver = SlabSolver::with_sides(&world, device, &stencil, &setup.shape, sides).map_err(explain)?;
             args.fused_steps.map_or(Ok(()), |steps| solver.set_fused_steps(steps))?;
             return Ok(Self::Split(solver));
         }
-        let mut solver = Solver::with_sides(device, &stencil, &setup.shape, sides)?;
+        let mut solver = Solver::with_sides(device, &stencil, &setup.shape, sides).map_err(explain)?;
         args.fused_steps.inspect(|&steps| solver.set_fused_steps(steps));
         Ok(Self::Whole(solver))
     }

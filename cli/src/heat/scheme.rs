@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use gridstride::{Error, Field, Float, Side, Stencil};
 
 use crate::args::HeatArgs;
@@ -19,6 +19,8 @@ pub struct Scheme {
     is_plain: bool,
     alpha: f64,
     dt: f64,
+    /// The flag that sets `dt`.
+    step_flag: &'static str,
     dx: Vec<f64>,
     conductivity: Option<SharedFile>,
     source: Option<SharedFile>,
@@ -42,11 +44,20 @@ impl Scheme {
         // A convective side lowers the limit, so the solver judges that step, as it does any other.
         let is_cooled = sides.iter().any(|side| matches!(side, Side::Convective { .. }));
         let is_plain = has_r && source.is_none() && !is_cooled;
-        let r = match is_plain || args.r.is_some() {
+        let r = match is_plain {
             true => Some(stable_r(args, alpha, dt, dx[0], dimensions)?),
             false => has_r.then(|| alpha * dt / (dx[0] * dx[0])),
         };
-        Ok(Self { r, is_plain, alpha, dt, dx, conductivity, source })
+        let step_flag = if args.dt.is_some() || conductivity.is_some() { "--dt" } else { "--r" };
+        ensure!(dt >= 0.0 && dt.is_finite(), "{step_flag} is {}, and must be a number from 0 up", shortest(dt));
+        Ok(Self { r, is_plain, alpha, dt, step_flag, dx, conductivity, source })
+    }
+
+    /// Has a solver's refusal of the step name the flag to change.
+    pub fn explain(&self, error: Error) -> anyhow::Error {
+        let Error::UnstableStep { dt, largest, .. } = error else { return error.into() };
+        let (flag, dt, largest) = (self.step_flag, shortest(dt), shortest(largest));
+        anyhow!("{flag} {dt} is unstable: at the worst cell, the largest stable step is {largest}")
     }
 
     pub fn stencil<T: Float + Element>(&self) -> Result<Stencil<T>> {

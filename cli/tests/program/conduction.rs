@@ -97,9 +97,16 @@ fn bad_problems_are_refused_and_spare_the_files() {
     desk.write("k.npy", &conductivity);
     desk.write("negative.npy", npy(&[2, 2], &[1.0, 1.0, -1.0, 1.0]));
     desk.write("nan.npy", npy(&[2], &[1.0, f64::NAN]));
+    desk.write("huge.npy", npy(&[2], &[1.0, 1e300]));
     for (args, words) in [
         ("--conductivity k.npy --dt 0.13", &["largest", "0.125"][..]),
         ("--size 9 --west convective:7,0 --dt 0.2", &["largest", "0.125"]),
+        ("--size 9 --west convective:7,0 --r 0.6", &["--r 0.6", "largest", "0.125"]),
+        ("--conductivity k.npy", &["--dt 0.2", "largest", "0.125"]),
+        ("--source k.npy --r -1e-3", &["--r is -0.001"]),
+        ("--dt -.1", &["--dt -0.1 is unstable"]),
+        ("--until -1e-3", &["--until", "-1e-3"]),
+        ("--source huge.npy --dtype f32", &["source at [1] is inf as f32"]),
         ("--conductivity negative.npy", &["conductivity at [1, 0] is -1"]),
         ("--conductivity nan.npy", &["conductivity at [1] is NaN"]),
         ("--source nan.npy", &["source at [1] is NaN"]),
