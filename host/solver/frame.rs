@@ -17,8 +17,9 @@ pub(super) fn inner_edge<T>([slices, _, cols]: &[Axis<T>; 3]) -> (Edge, Conditio
 
 /// The tiles in which no other side spoils a cell in so many steps. The axes must have been cut.
 pub(super) fn hole<T>(axes: &[Axis<T>; 3], steps: usize) -> Hole {
+    let (_, right) = inner_edge(axes);
     let [rows, cols] = [&axes[0], &axes[2]].map(|Axis { len, cut, ends, .. }| {
-        let is_wrong = |end: usize| ends[end].condition != inner_edge(axes).1;
+        let is_wrong = |end: usize| ends[end].condition != right;
         let (first, last) = (is_wrong(0) && cut.first < steps, is_wrong(1) && cut.end + steps > *len);
         u32::from(first)..cut.tiles - u32::from(last)
     });

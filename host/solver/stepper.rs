@@ -224,7 +224,7 @@ impl<T: Pod> Stepper<T> {
         }
         let kernel = self.load(if edge == Edge::Insulated { &kernels.fused_insulated } else { &kernels.fused })?;
         let (tiles, slots) = (tiling.tiles_per_chunk(&pass), self.blocks_at_once(&kernel, 0));
-        pass.chunk = best_chunk(slices.len(), tiles, slots, tiling.sizes.depth, MAX_CHUNK);
+        pass.chunk = best_chunk(slices.len(), tiles, slots, tiling.sizes.depth);
         Ok((kernel, Launch::of_blocks(tiling.tasks(&pass), tiling.threads()), Orders::Pass(pass)))
     }
 
@@ -301,9 +301,9 @@ type Plan<T> = (ReadyKernel, Launch, Orders<T>);
 
 /// How many of `len` slices each task should take to finish soonest, where each chunk has `tasks`, the device runs
 /// `slots` at once, and a task also reads `halo` slices at each end.
-fn best_chunk(len: usize, tasks: usize, slots: usize, halo: usize, most: usize) -> usize {
+fn best_chunk(len: usize, tasks: usize, slots: usize, halo: usize) -> usize {
     let tasks = tasks.max(1);
-    let chunk_for = |waves: usize| len.div_ceil((waves * slots / tasks).max(1)).max(halo).min(most);
+    let chunk_for = |waves: usize| len.div_ceil((waves * slots / tasks).max(1)).max(halo).min(MAX_CHUNK);
     let turns = |&chunk: &usize| (len.div_ceil(chunk) * tasks).div_ceil(slots) * (chunk + 2 * halo);
     (1..=SWEEP.most_waves).map(chunk_for).min_by_key(turns).unwrap_or(1)
 }
