@@ -65,7 +65,7 @@ impl<T: Pod> Stencil<T> {
     /// finite and not negative.
     pub fn with_spacing(mut self, dt: f64, dx: &[f64]) -> Result<Self> {
         let dimensions = self.dimensions();
-        require!(dx.len() == dimensions, "a {dimensions}D stencil needs {dimensions} sizes for `dx`, and not {dx:?}");
+        require!(dx.len() == dimensions, "`dx` needs a size for each axis of a {dimensions}D stencil, and not {dx:?}");
         require!(dx.iter().all(|&dx| dx.is_finite() && dx > 0.0), "`dx` must be finite and positive, and not {dx:?}");
         require!(dt.is_finite() && dt >= 0.0, "`dt` must be finite and not negative, and not {dt}");
         self.dt = dt;

@@ -44,7 +44,7 @@ pub enum Error {
         largest: f64,
     },
     /// A field that was being stepped until it converged holds a NaN, or an infinity that stays.
-    #[error("the field has diverged: after {steps} steps it holds a NaN or an infinity")]
+    #[error("the field has diverged: after step {steps} it holds a NaN or an infinity")]
     #[non_exhaustive]
     Diverged {
         /// The steps that had been taken when it was found.
