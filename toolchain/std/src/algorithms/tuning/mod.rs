@@ -1,7 +1,7 @@
 //! Every tuned number, of the kernels and of their launches, each with its reason.
 //!
 //! Those in `bits.rs` fix the bits of results, and must never change. Those in `speed.rs` and
-//! `stencil.rs` change no result. They were measured on an H100.
+//! `stencil.rs` change no result. They suit an H100: most were measured, and some count registers.
 
 mod bits;
 mod speed;
