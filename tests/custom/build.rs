@@ -14,7 +14,9 @@ fn main() {
     // Compiling these takes minutes, and for the lints the files need only be there.
     println!("cargo:rerun-if-env-changed=CLIPPY_ARGS");
     if env::var_os("CLIPPY_ARGS").is_some() {
-        for name in ["custom_kernels", "fast_math", "meetings", "copy_of_meetings", "shortcuts", "twin", "wide_twin"] {
+        for name in
+            ["custom_kernels", "fast_math", "meetings", "copy_of_meetings", "offsets", "shortcuts", "twin", "wide_twin"]
+        {
             std::fs::write(out_dir.join(format!("{name}.ptx")), "").unwrap();
         }
         return;
@@ -22,6 +24,7 @@ fn main() {
     CudaBuilder::new("kernels").build().unwrap();
     // `include_ptx!` finds a build with `copy_to` too, unless there is one without.
     CudaBuilder::new("meetings").copy_to(out_dir.join("copy_of_meetings.ptx")).build().unwrap();
+    CudaBuilder::new("offsets").build().unwrap();
     CudaBuilder::new("shortcuts").fma_contraction(true).build().unwrap();
     CudaBuilder::new("shortcuts").fast_math(true).copy_to(out_dir.join("fast_math.ptx")).build().unwrap();
     CudaBuilder::new("twin").build().unwrap();

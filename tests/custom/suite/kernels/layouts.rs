@@ -27,16 +27,6 @@ fn parameters_statics_and_boxes_can_have_any_alignment() -> Result<()> {
 }
 
 #[test]
-fn narrow_offsets_wrap() -> Result<()> {
-    on_both(|device| {
-        let (table, mut found) = (device.upload(&(0..300).collect::<Vec<u32>>())?, device.zeros(2)?);
-        device.load(PTX, wrapping_offsets())?.run((&table, &device.upload(&[4, 127])?, &mut found))?;
-        assert_eq!(device.download(&found)?, [[154, 155, 150, 149], [277, 22, 149, 150]]);
-        Ok(())
-    })
-}
-
-#[test]
 #[cfg_attr(not(has_ptx), ignore = "needs the feature `ptx`")]
 fn a_value_cannot_hold_a_host_address() -> Result<()> {
     on_both(|device| {

@@ -7,6 +7,7 @@ mod gathers;
 mod generic;
 mod layouts;
 mod meetings;
+mod offsets;
 mod printing;
 mod probes;
 mod random;
@@ -17,13 +18,16 @@ mod stencils;
 
 use gridstride::{Device, Result};
 
-/// Declares a crate's `PTX`, and its `PTX_TEXT`.
+/// Declares a crate's `PTX`, and if asked its `PTX_TEXT`.
 macro_rules! ptx_of {
     ($name:literal) => {
         #[cfg(has_ptx)]
         static PTX: gridstride::Ptx = gridstride::include_ptx!($name);
         #[cfg(not(has_ptx))]
         static PTX: gridstride::Ptx = gridstride::Ptx::CPU_ONLY;
+    };
+    ($name:literal, with its text) => {
+        crate::ptx_of!($name);
 
         #[cfg(has_ptx)]
         const PTX_TEXT: &str = include_str!(concat!(env!("OUT_DIR"), "/", $name, ".ptx"));
@@ -33,7 +37,7 @@ macro_rules! ptx_of {
 }
 use ptx_of;
 
-ptx_of!("custom_kernels");
+ptx_of!("custom_kernels", with its text);
 
 fn device() -> Result<Device> {
     if cfg!(has_ptx) { Device::auto() } else { Ok(Device::cpu()) }

@@ -5,7 +5,7 @@ use meetings::*;
 
 use crate::{body_of, on_both};
 
-crate::ptx_of!("meetings");
+crate::ptx_of!("meetings", with its text);
 
 const MEETINGS: [&str; 5] = ["barrier.sync", "barrier.red", "bar.warp.sync", "shfl.sync", "vote.sync"];
 
