@@ -103,8 +103,8 @@ impl<'a> Block<'a> {
         Self { grid, index: [0; 3], threads: threads.collect(), idle_fibers: vec![], surroundings }
     }
 
-    /// `active` counts the launch's workers that are not stalled.
-    pub fn run(&mut self, rank: u64, active: &AtomicUsize) -> Result<(), Fault> {
+    /// `active` counts the launch's workers that are not stalled. A block that waits gives up once another `has_failed`.
+    pub fn run(&mut self, rank: u64, active: &AtomicUsize, has_failed: impl Fn() -> bool) -> Result<(), Fault> {
         self.index = coordinates(rank, self.grid.blocks);
         thread::set_block(self.index);
         // SAFETY: no kernel thread runs while the scheduler does.
@@ -121,8 +121,13 @@ impl<'a> Block<'a> {
             }
             if spinning {
                 let has_met = self.threads.iter().any(|thread| matches!(thread.state, State::Ready(_)));
-                if watch.is_hung(thread::take_changes() || has_met, self.threads.iter().map(Thread::state_hash)) {
+                let has_progressed = thread::take_changes() || has_met;
+                if has_failed() || watch.is_hung(has_progressed, self.threads.iter().map(Thread::state_hash)) {
                     return Err(self.hang());
+                }
+                if !has_progressed {
+                    // The block that it waits for may be waiting for a core.
+                    std::thread::yield_now();
                 }
             } else if self.pass_barrier()? {
                 watch = Watch::new(active);
@@ -214,6 +219,7 @@ impl<'a> Block<'a> {
         let (mask, purpose) = (at(leader).mask, at(leader).purpose);
         let present = lanes(waiting).filter(|&lane| at(lane).meets(at(leader)));
         let present = present.fold(0, |bits, lane| bits | 1 << lane);
+        let mask = if matches!(purpose, Purpose::RollCall(_)) { present } else { mask };
         if let Some(lane) = lanes(present & !mask).next() {
             let detail = format!("{} with mask {mask:#x}, which leaves it out", warp[lane].whereabouts());
             return Err(self.fault(first + lane, Finding::new(FaultKind::Divergence, detail)));
@@ -244,7 +250,14 @@ impl<'a> Block<'a> {
         if purpose == Purpose::Barrier {
             self.with_checker(|checker| checker.pass_warp_barrier(first, present));
         }
-        lanes(present).for_each(|lane| self.threads[first + lane].state = State::Ready(ballot));
+        let mut replies = [ballot; LANES];
+        if purpose == Purpose::Match {
+            let mut keys = [0; LANES];
+            lanes(present).for_each(|lane| keys[lane] = at(lane).key);
+            let equal_to = |key: u64| keys.iter().rfold(0, |bits, &other| bits << 1 | u32::from(other == key));
+            replies = keys.map(|key| equal_to(key) & present);
+        }
+        lanes(present).for_each(|lane| self.threads[first + lane].state = State::Ready(replies[lane]));
         Ok((present, true))
     }
 

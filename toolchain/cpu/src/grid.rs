@@ -1,6 +1,6 @@
 //! Spreads the blocks of one launch across cores.
 
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, LazyLock, Mutex, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -53,6 +53,7 @@ struct Job {
     next_block: AtomicU64,
     /// The workers that are running blocks, and are not stalled.
     active: AtomicUsize,
+    has_failed: AtomicBool,
     progress: Mutex<Progress>,
     idle: Condvar,
 }
@@ -99,6 +100,7 @@ pub unsafe fn run(grid: Grid) -> Result<(), Fault> {
         claim: block_count.div_ceil(workers * CLAIMS_PER_CORE),
         next_block: AtomicU64::new(0),
         active: AtomicUsize::new(0),
+        has_failed: AtomicBool::new(false),
         progress: Mutex::default(),
         idle: Condvar::new(),
     });
@@ -128,6 +130,7 @@ impl Job {
         if let Err(fault) = outcome {
             self.next_block.store(self.block_count, Ordering::Relaxed);
             progress.fault.get_or_insert(fault);
+            self.has_failed.store(true, Ordering::Release);
         }
         progress.working -= 1;
         self.idle.notify_all();
@@ -141,7 +144,9 @@ impl Job {
                 return Ok(());
             }
             let block = block.get_or_insert_with(|| Block::new(&self.grid));
-            (first..self.block_count.min(first + self.claim)).try_for_each(|rank| block.run(rank, &self.active))?;
+            for rank in first..self.block_count.min(first + self.claim) {
+                block.run(rank, &self.active, || self.has_failed.load(Ordering::Acquire))?;
+            }
         }
     }
 }

@@ -122,6 +122,19 @@ pub fn ballot(mask: u32, vote: bool) -> u32 {
     suspend(Stop::Warp(&Exchange { vote, ..Exchange::new(Purpose::Vote, mask, Location::caller()) }))
 }
 
+/// Waits for the lanes in `mask`, and returns those that gave the same `key`.
+#[track_caller]
+pub fn match_any(mask: u32, key: u64) -> u32 {
+    suspend(Stop::Warp(&Exchange { key, ..Exchange::new(Purpose::Match, mask, Location::caller()) }))
+}
+
+/// The lanes that are here once no lane of the warp can run on.
+#[track_caller]
+pub fn active_mask() -> u32 {
+    let site = Location::caller();
+    suspend(Stop::Warp(&Exchange { vote: true, ..Exchange::new(Purpose::RollCall(site), u32::MAX, site) }))
+}
+
 /// Waits for the lanes in `mask`, and returns the value of `source_lane`. If the caller `needs_source`,
 /// the checker reports a lane that is not there.
 ///

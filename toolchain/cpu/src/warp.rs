@@ -9,6 +9,9 @@ pub(crate) const LANES: usize = 32;
 pub(crate) enum Purpose {
     Barrier,
     Vote,
+    Match,
+    /// Whichever lanes have come to this place.
+    RollCall(Site),
     Shuffle { bytes: usize },
 }
 
@@ -17,6 +20,8 @@ pub(crate) struct Exchange {
     pub purpose: Purpose,
     pub mask: u32,
     pub vote: bool,
+    /// What it matches.
+    pub key: u64,
     pub source_lane: u32,
     /// The value will be used even if its lane is not there.
     pub needs_source: bool,
@@ -28,7 +33,7 @@ pub(crate) struct Exchange {
 impl Exchange {
     pub fn new(purpose: Purpose, mask: u32, site: Site) -> Self {
         let (offered, received) = (std::ptr::null(), std::ptr::null_mut());
-        Self { purpose, mask, vote: false, source_lane: 0, needs_source: false, offered, received, site }
+        Self { purpose, mask, vote: false, key: 0, source_lane: 0, needs_source: false, offered, received, site }
     }
 
     pub fn meets(&self, other: &Self) -> bool {
@@ -38,7 +43,8 @@ impl Exchange {
     pub fn name(&self) -> &'static str {
         match self.purpose {
             Purpose::Barrier => "warp barrier",
-            Purpose::Vote => "vote",
+            Purpose::Vote | Purpose::RollCall(_) => "vote",
+            Purpose::Match => "match",
             Purpose::Shuffle { .. } => "shuffle",
         }
     }

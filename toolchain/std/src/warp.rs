@@ -4,7 +4,7 @@
 //! the same mask, and the calling lane must be in it. Lanes that a small block lacks may be named.
 
 use crate::arch::Shuffle;
-use crate::{Pod, arch, block};
+use crate::{Pod, arch, block, unroll};
 
 /// The number of lanes in a warp.
 pub const WARP_SIZE: u32 = arch::WARP_SIZE;
@@ -58,6 +58,48 @@ pub unsafe fn warp_vote_all(mask: u32, predicate: bool) -> bool {
     arch::ballot(mask, !predicate) == 0
 }
 
+/// The lanes that are making this call together, of which this lane is one.
+///
+/// A GPU may split lanes that took the same branch, so no result should depend on which they are. The CPU device gives
+/// all that can come.
+///
+/// # Safety
+/// None. It is `unsafe` as rust-cuda's is.
+#[inline(always)]
+#[track_caller]
+pub unsafe fn activemask() -> u32 {
+    arch::active_mask()
+}
+
+/// The lanes in `mask` whose `value` has the same bits as this lane's. It has 1, 2, 4 or 8 bytes.
+///
+/// # Safety
+/// The module's rule for masks.
+#[inline(always)]
+#[track_caller]
+pub unsafe fn warp_match_any<T: Pod>(mask: u32, value: T) -> u32 {
+    const { assert!(matches!(size_of::<T>(), 1 | 2 | 4 | 8), "a value to match has 1, 2, 4 or 8 bytes") };
+    let bits = match size_of::<T>() {
+        1 => bytemuck::cast::<T, u8>(value).into(),
+        2 => bytemuck::cast::<T, u16>(value).into(),
+        4 => bytemuck::cast::<T, u32>(value).into(),
+        _ => bytemuck::cast(value),
+    };
+    arch::match_any(mask, bits, size_of::<T>())
+}
+
+/// The lanes in `mask`, if `value` has the same bits in all of them.
+///
+/// # Safety
+/// The module's rule for masks.
+#[inline(always)]
+#[track_caller]
+pub unsafe fn warp_match_all<T: Pod>(mask: u32, value: T) -> Option<u32> {
+    // SAFETY: the caller's condition.
+    let matching = unsafe { warp_match_any(mask, value) };
+    (matching == arch::ballot(mask, true)).then_some(matching)
+}
+
 macro_rules! shuffles {
     ($($name:ident($operand:ident) $shuffle:ident $source:literal;)*) => {$(
         #[doc = concat!("The `value` of ", $source, ", in groups of `width` lanes, and `true`.")]
@@ -94,8 +136,61 @@ pub unsafe fn reduce<T: Pod>(value: T, combine: impl Fn(T, T) -> T) -> Option<T>
     unsafe { reduce_first(lane_count(), value, combine) }
 }
 
+/// What a scan gives a thread.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Prefix<T> {
+    /// The values of the threads before it, combined. The first thread has `None`.
+    pub exclusive: Option<T>,
+    /// The same with its own value. It has the bits of the next thread's `exclusive`.
+    pub inclusive: T,
+    /// The last thread's `inclusive`.
+    pub total: T,
+}
+
+/// Combines each lane's value with those of the lanes below it, also in a block's short last warp.
+///
+/// `combine` gets the earlier values first, so it need not be commutative. A sum of non-negative floats never falls.
+///
+/// # Safety
+/// Every lane of the warp must make this call.
 #[inline(always)]
-fn lane_count() -> u32 {
+#[track_caller]
+pub unsafe fn scan<T: Pod>(value: T, combine: impl Fn(T, T) -> T) -> Prefix<T> {
+    // SAFETY: the caller's condition.
+    unsafe {
+        match lane_count() {
+            // As in `reduce_first`.
+            WARP_SIZE => scan_lanes(WARP_SIZE, value, combine),
+            lanes => scan_lanes(lanes, value, combine),
+        }
+    }
+}
+
+/// Sklansky's network: in groups that double, the upper half takes in the last value of the lower half.
+#[inline(always)]
+#[track_caller]
+pub(crate) unsafe fn scan_lanes<T: Pod>(lanes: u32, mut value: T, combine: impl Fn(T, T) -> T) -> Prefix<T> {
+    let (lane, mask) = (lane_id(), FULL_MASK >> (WARP_SIZE - lanes));
+    // SAFETY: the whole warp is here, and values from missing lanes are not used.
+    unsafe {
+        unroll!(5, |level| {
+            let half = 1 << level;
+            let lower = arch::shuffle(Shuffle::Index, mask, value, half - 1, 2 * half, false);
+            if lane & half != 0 {
+                value = combine(lower, value);
+            }
+        });
+        Prefix {
+            exclusive: (lane > 0).then_some(arch::shuffle(Shuffle::Up, mask, value, 1, WARP_SIZE, false)),
+            inclusive: value,
+            total: arch::shuffle(Shuffle::Index, mask, value, lanes - 1, WARP_SIZE, false),
+        }
+    }
+}
+
+#[inline(always)]
+pub(crate) fn lane_count() -> u32 {
     (block::thread_count() - block::thread_rank() / WARP_SIZE * WARP_SIZE).min(WARP_SIZE)
 }
 

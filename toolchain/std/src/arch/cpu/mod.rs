@@ -7,7 +7,7 @@ pub mod half;
 
 use core::sync::atomic::{Ordering, fence};
 
-pub use gridstride_cpu::thread::{ballot, block_dim, block_idx, grid_dim, thread_idx, warp_barrier};
+pub use gridstride_cpu::thread::{active_mask, ballot, block_dim, block_idx, grid_dim, thread_idx, warp_barrier};
 use gridstride_cpu::{Access, AccessKind, Scope, thread};
 
 pub use self::atomic::*;
@@ -41,6 +41,11 @@ pub fn device_fence() {
 }
 
 pub use device_fence as system_fence;
+
+#[track_caller]
+pub fn match_any(mask: u32, bits: u64, _bytes: usize) -> u32 {
+    thread::match_any(mask, bits)
+}
 
 pub fn sleep(_nanoseconds: u32) {
     thread::spin();

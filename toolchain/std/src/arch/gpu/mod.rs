@@ -32,6 +32,12 @@ unsafe extern "C" {
     pub safe fn warp_barrier(mask: u32);
     #[link_name = "llvm.nvvm.vote.ballot.sync"]
     pub safe fn ballot(mask: u32, vote: bool) -> u32;
+    #[link_name = "llvm.nvvm.activemask"]
+    pub safe fn active_mask() -> u32;
+    #[link_name = "llvm.nvvm.match.any.sync.i32"]
+    safe fn match_word(mask: u32, value: u32) -> u32;
+    #[link_name = "llvm.nvvm.match.any.sync.i64"]
+    safe fn match_long(mask: u32, value: u64) -> u32;
     #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
     fn shuffle_index(mask: u32, value: u32, operand: u32, control: u32) -> u32;
     #[link_name = "llvm.nvvm.shfl.sync.up.i32"]
@@ -99,6 +105,24 @@ pub fn barrier() {
 #[inline(always)]
 pub fn barrier_count(vote: bool) -> u32 {
     barrier_popc(0, vote)
+}
+
+/// The hardware takes a turn for each different value, so for a byte a vote on each bit is faster.
+#[inline(always)]
+pub fn match_any(mask: u32, bits: u64, bytes: usize) -> u32 {
+    match bytes {
+        1 => {
+            let mut matching = ballot(mask, true);
+            crate::unroll!(8, |bit| {
+                let is_set = bits as u32 & 1 << bit != 0;
+                let votes = ballot(mask, is_set);
+                matching &= if is_set { votes } else { !votes };
+            });
+            matching
+        }
+        8 => match_long(mask, bits),
+        _ => match_word(mask, bits as u32),
+    }
 }
 
 #[inline(always)]
