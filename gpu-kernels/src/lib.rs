@@ -15,9 +15,11 @@ extern crate alloc;
 pub mod catalogue;
 pub mod exact;
 pub mod filter;
+pub mod histogram;
 pub mod matmul;
 pub mod number;
 pub mod reducers;
+pub mod sort;
 pub mod stored;
 
 #[cfg(any(not(target_os = "cuda"), feature = "lessons"))]
@@ -31,6 +33,10 @@ pub mod untyped;
 pub mod for_f32 {
     type Real = f32;
     type Element = Real;
+    #[path = "tuned/arrays.rs"]
+    pub mod arrays;
+    #[path = "tuned/cumsum.rs"]
+    pub mod cumsum;
     pub mod plain;
     #[path = "tuned/reduce.rs"]
     pub mod reduce;
@@ -45,6 +51,10 @@ pub mod for_f32 {
 pub mod for_f64 {
     type Real = f64;
     type Element = Real;
+    #[path = "tuned/arrays.rs"]
+    pub mod arrays;
+    #[path = "tuned/cumsum.rs"]
+    pub mod cumsum;
     pub mod plain;
     #[path = "tuned/reduce.rs"]
     pub mod reduce;
@@ -74,6 +84,8 @@ pub mod stencils_f64 {
 #[path = "tuned"]
 pub mod for_f16 {
     type Element = cuda_std::half::f16;
+    pub mod arrays;
+    pub mod cumsum;
     pub mod reduce;
     pub mod vector;
 }
@@ -83,6 +95,8 @@ pub mod for_f16 {
 #[path = "tuned"]
 pub mod for_bf16 {
     type Element = cuda_std::half::bf16;
+    pub mod arrays;
+    pub mod cumsum;
     pub mod reduce;
     pub mod vector;
 }
@@ -92,6 +106,9 @@ pub mod for_bf16 {
 #[path = "tuned"]
 pub mod for_i32 {
     type Element = i32;
+    pub mod arrays;
+    #[cfg(not(target_os = "cuda"))]
+    pub use super::for_u32::cumsum;
     pub mod reduce;
 }
 
@@ -100,6 +117,9 @@ pub mod for_i32 {
 #[path = "tuned"]
 pub mod for_i64 {
     type Element = i64;
+    pub mod arrays;
+    #[cfg(not(target_os = "cuda"))]
+    pub use super::for_u64::cumsum;
     pub mod reduce;
 }
 
@@ -108,6 +128,8 @@ pub mod for_i64 {
 #[path = "tuned"]
 pub mod for_u32 {
     type Element = u32;
+    pub mod arrays;
+    pub mod cumsum;
     pub mod reduce;
 }
 
@@ -116,5 +138,7 @@ pub mod for_u32 {
 #[path = "tuned"]
 pub mod for_u64 {
     type Element = u64;
+    pub mod arrays;
+    pub mod cumsum;
     pub mod reduce;
 }

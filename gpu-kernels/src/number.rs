@@ -17,6 +17,8 @@ pub trait Number: Pod + PartialOrd {
 
     /// The same value, exactly.
     fn widen(self) -> Self::Wide;
+    /// The nearest f64.
+    fn to_f64(self) -> f64;
     /// Integers wrap.
     fn add_wide(a: Self::Wide, b: Self::Wide) -> Self::Wide;
     /// Rounds a finished sum.
@@ -54,6 +56,10 @@ macro_rules! floats {
 
             #[inline(always)]
             fn widen(self) -> f64 {
+                self as f64
+            }
+            #[inline(always)]
+            fn to_f64(self) -> f64 {
                 self as f64
             }
             #[inline(always)]
@@ -110,6 +116,10 @@ macro_rules! integers {
             #[inline(always)]
             fn widen(self) -> $wide {
                 self as $wide
+            }
+            #[inline(always)]
+            fn to_f64(self) -> f64 {
+                self as f64
             }
             #[inline(always)]
             fn add_wide(a: $wide, b: $wide) -> $wide {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use bytemuck::Pod;
 use cust::event::{Event, EventFlags};
 use cust::stream::{Stream, StreamFlags};
-use gridstride_std::__private::SCRATCH_WORDS;
+use gridstride_std::__private::{KEPT_CHAIN_WORDS, SCRATCH_WORDS};
 use smallvec::SmallVec;
 
 use super::uses::{StreamId, Use};
@@ -96,15 +96,15 @@ impl Queue {
         outcome
     }
 
-    /// The memory in which this queue's reductions meet. It outlives them because each leaves its
-    /// counters at zero for the next, which saves clearing them.
+    /// The memory in which this queue's reductions meet, and after that its short chains. It outlives
+    /// them because each leaves it ready for the next, which saves clearing it.
     pub fn workspace(&self) -> Result<Arc<Allocation>> {
         let mut slot = lock(&self.workspace);
         if let Some(workspace) = &*slot {
             return Ok(Arc::clone(workspace));
         }
-        let workspace =
-            Allocation::on_device(self, (SCRATCH_WORDS * size_of::<u64>()) as u128)?.unborrowed().made_on(self)?;
+        let bytes = (SCRATCH_WORDS + KEPT_CHAIN_WORDS) * size_of::<u64>();
+        let workspace = Allocation::on_device(self, bytes as u128)?.unborrowed().made_on(self)?;
         let clearing = Work::Zero { address: workspace.address(), bytes: workspace.bytes };
         // SAFETY: it writes the allocation and nothing else.
         unsafe { self.submit(&clearing, &[workspace.written_whole()])? };

@@ -21,12 +21,14 @@ pub(crate) struct Input {
 }
 
 /// The arguments of one launch, and the memory that they borrow.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Packed<'a> {
     pub(crate) params: Params,
     pub(crate) accesses: SmallVec<[Access<'a>; 8]>,
     /// The position and length of each array that is passed without its length.
     pub(crate) lens: SmallVec<[(usize, usize); 8]>,
+    /// Whether one of those is written.
+    pub(super) updates_elements: bool,
     pub(crate) inputs: Vec<Input>,
     count: usize,
     /// What is wrong with the first array that does not have the shape given with it.
@@ -58,6 +60,7 @@ impl<'a> Packed<'a> {
                 .map(|Access { allocation, bytes, writes }| Access::<'b> { allocation, bytes, writes })
                 .collect(),
             lens: self.lens,
+            updates_elements: self.updates_elements,
             inputs: self.inputs,
             count: self.count,
             misfit: self.misfit,
@@ -76,7 +79,7 @@ impl<'a> Packed<'a> {
         self.params.regions.push(Region { addresses, element_bytes: size_of::<T>(), role });
     }
 
-    fn array<T: Pod>(&mut self, view: View<'a, T>, writes: bool) {
+    pub(crate) fn array<T: Pod>(&mut self, view: View<'a, T>, writes: bool) {
         self.addresses::<T>(view.address()..view.address() + view.bytes(), writes);
         self.accesses.push(view.access(writes));
     }
@@ -84,6 +87,7 @@ impl<'a> Packed<'a> {
     pub(crate) fn pointer<T: Pod>(&mut self, view: View<'a, T>, writes: bool) {
         self.array(view, writes);
         self.lens.push((self.count, view.len()));
+        self.updates_elements |= writes;
     }
 
     /// A null pointer stands for an array that the kernel does not use.

@@ -2,49 +2,45 @@
 
 use std::marker::PhantomData;
 
-use gridstride_std::launch::{Entry, Kernel, Map, Reduce, SafeKernel};
+use gridstride_std::launch::{Entry, InParts, Kernel, Map, Reduce, SafeKernel, Scan, Select};
 
 use super::{Args, Packed, Ptx, ReadyKernel};
 use crate::backend::{Launch, Resources};
 use crate::device::Device;
 use crate::types::{Error, Result, require};
 
-/// What `#[kernel]`, `#[map]` and `#[reduce]` give the host.
+/// What `#[kernel]`, `#[map]`, `#[reduce]`, `#[scan]` and `#[select]` give the host.
 pub trait Loadable: sealed::Loadable {}
 
 mod sealed {
     pub trait Loadable {
-        /// The entry point, and for a pattern the elements in a packet.
-        fn into_parts(self) -> (super::Entry, usize);
+        /// The entry point, the elements in a map's or a reduction's packet, and a reduction's other kernels.
+        fn into_parts(self) -> (super::Entry, usize, Option<&'static super::InParts>);
     }
 }
 
-impl<P> Loadable for Kernel<P> {}
-impl<P> sealed::Loadable for Kernel<P> {
-    fn into_parts(self) -> (Entry, usize) {
-        (self.entry(), 1)
-    }
+macro_rules! loadable {
+    ($([$($generics:tt)*] $handle:ty: |$it:ident| $parts:expr;)*) => {$(
+        impl<$($generics)*> Loadable for $handle {}
+        impl<$($generics)*> sealed::Loadable for $handle {
+            fn into_parts(self) -> (Entry, usize, Option<&'static InParts>) {
+                let $it = self;
+                $parts
+            }
+        }
+    )*};
 }
 
-impl<P> Loadable for SafeKernel<P> {}
-impl<P> sealed::Loadable for SafeKernel<P> {
-    fn into_parts(self) -> (Entry, usize) {
-        (self.entry(), 1)
-    }
-}
-
-impl<P, const RANK: usize> Loadable for Map<P, RANK> {}
-impl<P, const RANK: usize> sealed::Loadable for Map<P, RANK> {
-    fn into_parts(self) -> (Entry, usize) {
-        Map::into_parts(self)
-    }
-}
-
-impl<P, R, const RANK: usize> Loadable for Reduce<P, R, RANK> {}
-impl<P, R, const RANK: usize> sealed::Loadable for Reduce<P, R, RANK> {
-    fn into_parts(self) -> (Entry, usize) {
-        Reduce::into_parts(self)
-    }
+loadable! {
+    [P] Kernel<P>: |kernel| (kernel.entry(), 1, None);
+    [P] SafeKernel<P>: |kernel| (kernel.entry(), 1, None);
+    [P, R] Scan<P, R>: |scan| (scan.entry(), 1, None);
+    [P, R] Select<P, R>: |selection| (selection.entry(), 1, None);
+    [P, R, const RANK: usize] Reduce<P, R, RANK>: |reduction| Reduce::into_parts(reduction);
+    [P, const RANK: usize] Map<P, RANK>: |map| {
+        let (entry, packet_len) = Map::into_parts(map);
+        (entry, packet_len, None)
+    };
 }
 
 /// A kernel or a pattern that is ready to run on one stream. Arguments of the wrong number, type or
@@ -65,11 +61,12 @@ pub struct Launcher<K> {
     pub(super) device: Device,
     pub(super) kernel: ReadyKernel,
     pub(super) packet_len: usize,
+    pub(super) in_parts: Option<&'static InParts>,
     kind: PhantomData<K>,
 }
 
 impl Device {
-    /// Readies a kernel, a map or a reduction. A GPU compiles the PTX when it is first loaded.
+    /// Readies a kernel or a pattern. A GPU compiles the PTX when it is first loaded.
     ///
     /// # Errors
     /// [`Error::Ptx`] if the PTX lacks the kernel, is from another build of it, or
@@ -77,11 +74,12 @@ impl Device {
     /// for these arguments.
     #[inline]
     pub fn load<K: Loadable>(&self, ptx: Ptx, kernel: K) -> Result<Launcher<K>> {
-        let (entry, packet_len) = kernel.into_parts();
+        let (entry, packet_len, in_parts) = kernel.into_parts();
         Ok(Launcher {
             device: self.clone(),
             kernel: ReadyKernel::new(self, ptx, &entry)?,
             packet_len,
+            in_parts,
             kind: PhantomData,
         })
     }

@@ -14,7 +14,7 @@ const REGISTERS_PER_BLOCK: u32 = 1 << 16;
 
 /// A kernel that one device has loaded. That is the `device` of each method, by any handle.
 pub(crate) struct ReadyKernel {
-    ptx: Ptx,
+    pub ptx: Ptx,
     pub loaded: Arc<Loaded>,
 }
 

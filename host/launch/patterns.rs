@@ -1,8 +1,8 @@
 //! Running maps and reductions. Their kernels are ours, so the checks here make them safe.
 
 use bytemuck::Pod;
-use gridstride_std::__private::Extent;
 use gridstride_std::__private::tuning::{MAP, REDUCTION};
+use gridstride_std::__private::{Extent, SCRATCH_WORDS};
 use gridstride_std::launch::{Map, Reduce};
 
 use super::limits::MAX_BLOCK;
@@ -27,7 +27,7 @@ impl OneDimension for Rank<1> {}
 
 impl<K> Launcher<K> {
     /// The extent of `shape`, or without one of the arrays, all of which must have that length.
-    fn extent(&self, shape: Option<&[usize]>, packed: &Packed<'_>) -> Result<Extent> {
+    pub(super) fn extent(&self, shape: Option<&[usize]>, packed: &Packed<'_>) -> Result<Extent> {
         let name = self.kernel.loaded.entry.name;
         packed.check_shapes(name)?;
         let first = packed.lens.first().map(|(_, len)| std::slice::from_ref(len));
@@ -161,15 +161,12 @@ impl<P, R: Pod, const RANK: usize> Launcher<Reduce<P, R, RANK>> {
     fn reduce(&self, device: &Device, shape: Option<&[usize]>, packed: Packed<'_>, to: Target<'_, R>) -> Result<()> {
         let extent = self.extent(shape, &packed)?;
         let workspace = device.working_queue().workspace()?;
-        let scratch = View::<u64>::of(&workspace);
+        let scratch = View::<u64>::of(&workspace).slice(..SCRATCH_WORDS)?;
         let mut packed = packed.shortened();
         packed.value(extent);
         packed.pointer(scratch, true);
         packed.params.zero_on_fault = scratch.address()..scratch.address() + scratch.bytes();
-        match to {
-            Target::Device(result) => packed.pointer(result, true),
-            Target::Host(address) => packed.addresses::<R>(address..address + size_of::<R>(), true),
-        }
+        to.pack(&mut packed);
         let tile = REDUCTION.threads as usize * REDUCTION.packets_in_flight * self.packet_len;
         let tuned = || Launch::of_blocks(extent.len.div_ceil(tile).min(REDUCTION.most_blocks), REDUCTION.threads);
         // SAFETY: the arrays have the extent's length, and the workspace is that of the queue that runs it.
@@ -177,9 +174,18 @@ impl<P, R: Pod, const RANK: usize> Launcher<Reduce<P, R, RANK>> {
     }
 }
 
-/// Where a reduction's kernel writes the result.
-enum Target<'a, R> {
+/// Where a kernel writes its one result.
+pub(super) enum Target<'a, R> {
     Device(View<'a, R>),
     /// An address that the device can reach.
     Host(usize),
+}
+
+impl<'a, R: Pod> Target<'a, R> {
+    pub fn pack(self, packed: &mut Packed<'a>) {
+        match self {
+            Self::Device(result) => packed.pointer(result, true),
+            Self::Host(address) => packed.addresses::<R>(address..address + size_of::<R>(), true),
+        }
+    }
 }

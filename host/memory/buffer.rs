@@ -57,6 +57,12 @@ impl<'a, T: Pod> View<'a, T> {
         }
     }
 
+    /// The same elements as `U`s, if they have its size and are aligned for it.
+    pub(crate) fn retyped<U: Pod>(&self) -> Option<View<'a, U>> {
+        let fits = size_of::<T>() == size_of::<U>() && self.address().is_multiple_of(align_of::<U>());
+        fits.then_some(View { allocation: self.allocation, start: self.start, len: self.len, element: PhantomData })
+    }
+
     pub(crate) fn access(&self, writes: bool) -> Access<'a> {
         let start = self.start * size_of::<T>();
         Access { allocation: self.allocation, bytes: start..start + self.bytes(), writes }

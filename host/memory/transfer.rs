@@ -59,6 +59,13 @@ impl Device {
         Allocation::on_device(&self.queue, len as u128 * size_of::<T>() as u128)?.made_on(&self.queue).map(Buffer::new)
     }
 
+    /// Scratch that is zeros each time that the work which follows runs, in a graph too.
+    pub(crate) fn cleared<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        let mut buffer = self.allocate(len)?;
+        self.clear(&mut buffer)?;
+        Ok(buffer)
+    }
+
     /// A buffer of `len` zeros.
     ///
     /// # Errors

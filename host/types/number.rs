@@ -5,6 +5,7 @@ use std::ops::{Add, Mul};
 
 use bytemuck::Pod;
 use gridstride_kernels::catalogue::{FloatKernels, NumberKernels, StencilKernels, VectorKernels};
+use gridstride_kernels::sort::Order;
 #[cfg(feature = "half")]
 use gridstride_std::half::{bf16, f16};
 
@@ -14,6 +15,8 @@ pub trait Number: Pod + PartialOrd + Debug + Display + Send + Sync + sealed::Sea
     type Sum: Number;
     #[doc(hidden)]
     const NUMBER_KERNELS: NumberKernels<Self, Self::Sum>;
+    #[doc(hidden)]
+    const ORDER: Order;
 }
 
 /// `f32` or `f64`, and with the feature `half`, `f16` or `bf16`.
@@ -46,19 +49,30 @@ mod sealed {
 }
 
 macro_rules! numbers {
-    ($($type:ty => $sum:ty),*) => {$(
+    ($($type:ty => $sum:ty, $order:expr;)*) => {$(
         impl sealed::Sealed for $type {}
 
         impl Number for $type {
             type Sum = $sum;
             const NUMBER_KERNELS: NumberKernels<Self, $sum> = NumberKernels::<Self, $sum>::ALL;
+            const ORDER: Order = $order;
         }
     )*};
 }
 
-numbers!(f32 => f32, f64 => f64, i32 => i64, i64 => i64, u32 => u64, u64 => u64);
+numbers! {
+    f32 => f32, Order::of_floats(f32::INFINITY.to_bits() as u64);
+    f64 => f64, Order::of_floats(f64::INFINITY.to_bits());
+    i32 => i64, Order::of_integers(1 << 31);
+    i64 => i64, Order::of_integers(1 << 63);
+    u32 => u64, Order::of_integers(0);
+    u64 => u64, Order::of_integers(0);
+}
 #[cfg(feature = "half")]
-numbers!(f16 => f32, bf16 => f32);
+numbers! {
+    f16 => f32, Order::of_floats(f16::INFINITY.to_bits() as u64);
+    bf16 => f32, Order::of_floats(bf16::INFINITY.to_bits() as u64);
+}
 
 macro_rules! any_floats {
     ($($type:ty),*) => {$(

@@ -4,17 +4,19 @@
 mod table;
 mod variants;
 
-use cuda_std::__private::{Extent, Pass};
+use cuda_std::__private::{Extent, Pass, Segments};
 #[cfg(any(feature = "for_f16", feature = "for_bf16"))]
 use cuda_std::half;
-use cuda_std::launch::{Entry, Kernel, Map, Ptr, PtrMut, ReadOnly, Reduce, Rule, Slice, Value};
+use cuda_std::launch::{Entry, InParts, Kernel, Map, Ptr, PtrMut, ReadOnly, Reduce, Rule, Scan, Select, Slice, Value};
 use cuda_std::stencil::{Cross, Square, Star};
 
 use self::table::table;
 pub use self::variants::{Variant, best_form};
 use crate::exact::ExactSum;
 use crate::filter::Taps;
+use crate::histogram::Bins;
 use crate::reducers::Stats;
+use crate::sort::{self, Order};
 use crate::untyped::Motif;
 
 /// A reduction of one array.
@@ -27,6 +29,8 @@ pub type HeatKernel<T> = Kernel<(Slice<T>, PtrMut<T>, Value<usize>, Value<usize>
 pub type SumKernel<T> = Kernel<(Slice<T>, PtrMut<f64>)>;
 /// `([m, n, k], alpha, a, b, beta, c)`.
 pub type MatmulKernel<T> = Kernel<(Value<[usize; 3]>, Value<T>, Ptr<T>, Ptr<T>, Value<T>, PtrMut<T>)>;
+/// `(pass, keys, new_keys, values, new_values, control)`.
+pub type SortKernel = Kernel<(Value<sort::Pass>, Ptr<u8>, PtrMut<u8>, Ptr<u8>, PtrMut<u8>, PtrMut<u64>)>;
 
 table! {
     /// The kernels for every number `T`, whose sums are `S`.
@@ -41,6 +45,14 @@ table! {
         max: Unary<T, T> = unary(reduce::maximum(), reduce::PACKET);
         argmin: Unary<T, u64> = unary(reduce::argmin(), reduce::PACKET);
         argmax: Unary<T, u64> = unary(reduce::argmax(), reduce::PACKET);
+
+        sums: &'static InParts = &arrays::SUMS;
+        minima: &'static InParts = &arrays::MINIMA;
+        maxima: &'static InParts = &arrays::MAXIMA;
+
+        cumsum: Scan<(Ptr<T>,), T> = scan_of_same_size(cumsum::cumsum());
+        histogram_in_shared: Kernel<(Ptr<T>, Value<usize>, Value<Bins>, Value<u32>, PtrMut<u64>)> = arrays::histogram_in_shared();
+        histogram_in_global: Kernel<(Ptr<T>, Value<usize>, Value<Bins>, PtrMut<u64>)> = arrays::histogram_in_global();
     }
 }
 
@@ -110,6 +122,23 @@ table! {
         repeat: Kernel<(Value<Motif>, PtrMut<u8>, Value<usize>)> = repeat();
         pick: Map<(Slice<u64>, Value<usize>, Slice<u8>, PtrMut<u8>), 2> = pick();
         count_on: Map<(Value<u64>, PtrMut<u64>), 1> = count_on();
+        plan_segments: Kernel<(Value<Segments>, Ptr<u64>, PtrMut<u64>)> = plan_segments();
+
+        select_words: Select<(Ptr<u32>, Ptr<u8>), u32> = select_words();
+        select_longs: Select<(Ptr<u64>, Ptr<u8>), u64> = select_longs();
+        select_bytes: Kernel<(Ptr<u8>, Ptr<u8>, Value<usize>, Value<Extent>, PtrMut<u64>, PtrMut<u8>, PtrMut<u64>)> = select_bytes();
+
+        // For keys of 2, 4 and 8 bytes, and then without values and with them.
+        count_digits: [Kernel<(Ptr<u8>, Value<usize>, Value<Order>, PtrMut<u64>)>; 3] =
+            [count_digits_16(), count_digits_32(), count_digits_64()];
+        sort_floats: [[SortKernel; 2]; 3] = [
+            [sort_floats_16(), sort_by_floats_16()],
+            [sort_floats_32(), sort_by_floats_32()],
+            [sort_floats_64(), sort_by_floats_64()],
+        ];
+        // No integer has 2 bytes.
+        sort_integers: [[SortKernel; 2]; 2] =
+            [[sort_integers_32(), sort_by_integers_32()], [sort_integers_64(), sort_by_integers_64()]];
     }
 }
 
@@ -140,10 +169,19 @@ type Skeleton2<A, B, R> = Kernel<(A, B, Value<Extent>, PtrMut<u64>, PtrMut<R>)>;
 
 const fn unary<A, R>(kernel: Skeleton1<A, R>, packet: usize) -> Reduce<(A,), R, 1> {
     // SAFETY: such a kernel is built on the skeleton of `#[reduce]`, and asks the same of its caller.
-    unsafe { Reduce::from_entry(kernel.entry(), packet) }
+    unsafe { Reduce::from_entry(kernel.entry(), packet, None) }
 }
 
 const fn binary<A, B, R>(kernel: Skeleton2<A, B, R>, packet: usize) -> Reduce<(A, B), R, 1> {
     // SAFETY: as above.
-    unsafe { Reduce::from_entry(kernel.entry(), packet) }
+    unsafe { Reduce::from_entry(kernel.entry(), packet, None) }
+}
+
+type ScanSkeleton<E> = Kernel<(Ptr<E>, Value<Extent>, PtrMut<u64>, PtrMut<E>, Value<u32>)>;
+
+/// A signed integer wraps as the unsigned one does.
+const fn scan_of_same_size<E, T>(kernel: ScanSkeleton<E>) -> Scan<(Ptr<T>,), T> {
+    assert!(size_of::<E>() == size_of::<T>());
+    // SAFETY: such a kernel is built on the skeleton of `#[scan]`, and asks the same of its caller.
+    unsafe { Scan::from_entry(kernel.entry()) }
 }

@@ -3,7 +3,7 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use cuda_std::launch::{Entry, Kernel, Map, Reduce, Rule};
+use cuda_std::launch::{Entry, InParts, Kernel, Map, Reduce, Rule, Scan, Select};
 
 /// Each line is `name: type = handle;`, where the handle is found in each of the modules in turn.
 macro_rules! table {
@@ -56,7 +56,26 @@ impl<P, const RANK: usize> Handle for Map<P, RANK> {
 
 impl<P, R, const RANK: usize> Handle for Reduce<P, R, RANK> {
     fn entries(self) -> Vec<Entry> {
-        vec![self.into_parts().0]
+        let (entry, _, in_parts) = self.into_parts();
+        in_parts.into_iter().flat_map(Handle::entries).chain([entry]).collect()
+    }
+}
+
+impl Handle for &InParts {
+    fn entries(self) -> Vec<Entry> {
+        vec![self.segments, self.columns]
+    }
+}
+
+impl<P, R> Handle for Scan<P, R> {
+    fn entries(self) -> Vec<Entry> {
+        vec![self.entry()]
+    }
+}
+
+impl<P, R> Handle for Select<P, R> {
+    fn entries(self) -> Vec<Entry> {
+        vec![self.entry()]
     }
 }
 

@@ -12,7 +12,9 @@ pub(crate) enum Purpose {
     Match,
     /// Whichever lanes have come to this place.
     RollCall(Site),
-    Shuffle { bytes: usize },
+    Shuffle {
+        bytes: usize,
+    },
 }
 
 /// One lane's part in a meeting.

@@ -3,6 +3,7 @@
 #![allow(missing_docs, reason = "documented where gridstride-std exports them")]
 
 mod address_space;
+mod chained;
 mod declared;
 mod fragments;
 mod generic;
@@ -11,6 +12,7 @@ mod options;
 mod params;
 mod patterns;
 mod printing;
+mod reduce;
 mod stamp;
 mod stencil;
 mod trace;
@@ -35,7 +37,17 @@ pub fn map(options: TokenStream, item: TokenStream) -> TokenStream {
 
 #[proc_macro_attribute]
 pub fn reduce(options: TokenStream, item: TokenStream) -> TokenStream {
-    declare(options, item, patterns::reduce)
+    declare(options, item, reduce::expand)
+}
+
+#[proc_macro_attribute]
+pub fn scan(options: TokenStream, item: TokenStream) -> TokenStream {
+    declare(options, item, chained::scan)
+}
+
+#[proc_macro_attribute]
+pub fn select(options: TokenStream, item: TokenStream) -> TokenStream {
+    declare(options, item, chained::select)
 }
 
 #[proc_macro_attribute]

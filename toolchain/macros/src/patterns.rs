@@ -1,4 +1,4 @@
-//! `#[map]` and `#[reduce]`: each wraps a safe function in a tuned kernel.
+//! What the patterns share, and `#[map]`. Each wraps a safe function in a tuned kernel.
 
 use proc_macro2::TokenStream as Tokens;
 use quote::{format_ident, quote};
@@ -6,7 +6,7 @@ use syn::{Error, Ident, ItemFn, Result, ReturnType, Safety, Type};
 
 use crate::declared::{Declared, Outside};
 use crate::kernel::markers;
-use crate::options::{Options, required};
+use crate::options::Options;
 use crate::params::{Kind, Param, generic_arguments, params};
 use crate::std_path;
 
@@ -31,7 +31,7 @@ impl Pattern {
         Ok(Self { outside: Outside::take(&mut body, "__element"), body, params })
     }
 
-    fn arguments(&self) -> Vec<Ident> {
+    pub fn arguments(&self) -> Vec<Ident> {
         (0..self.params.len()).map(|position| format_ident!("__arg{position}")).collect()
     }
 
@@ -63,14 +63,15 @@ impl Pattern {
 }
 
 /// How a map or a reduction walks its arrays.
-struct Walk {
+pub struct Walk {
     /// The number of dimensions.
-    rank: Tokens,
+    pub rank: Tokens,
     /// The arrays, as nested pairs. The same tokens destructure their elements.
-    operands: Tokens,
-    width: Tokens,
+    pub operands: Tokens,
+    /// The size of each array's element.
+    sizes: Vec<Tokens>,
     /// Calls the user's function on an element, given `__index`.
-    call: Tokens,
+    pub call: Tokens,
     has_index: bool,
     /// Whether the function seems to spend its time reading whole arrays, and not on its own elements. One array and no
     /// index is taken to be a table.
@@ -79,8 +80,7 @@ struct Walk {
 
 impl Walk {
     /// Takes a leading `Index<N>` out of the pattern's parameters.
-    fn new(pattern: &mut Pattern) -> Self {
-        let std = std_path();
+    pub fn new(pattern: &mut Pattern) -> Self {
         let rank = pattern
             .params
             .first()
@@ -103,15 +103,21 @@ impl Walk {
         Self {
             rank: rank.unwrap_or_else(|| quote!(1)),
             operands,
-            width: quote!({ #std::global::packet_len(&[#(#sizes),*]) }),
+            sizes,
             call: quote!(__element(#index #(#names),*)),
             has_index: index.is_some(),
             gathers,
         }
     }
 
+    /// The elements in a packet, of the arrays and of any `output`.
+    pub fn width(&self, output: Option<&Type>) -> Tokens {
+        let (std, sizes, output) = (std_path(), &self.sizes, output.into_iter());
+        quote!({ #std::global::packet_len(&[#(#sizes,)* #(::core::mem::size_of::<#output>())*]) })
+    }
+
     /// A closure that calls the user's function on element `__first + __offset`.
-    fn on_packets(&self) -> Tokens {
+    pub fn on_packets(&self) -> Tokens {
         let Self { operands, call, .. } = self;
         let index = self.has_index.then(|| quote!(let __index = __extent.index(__first, __offset);));
         quote!(#[inline(always)] |__first, __offset, #operands| { #index #call })
@@ -132,7 +138,7 @@ pub fn map(options: Options, function: ItemFn) -> Result<Declared> {
     let mut pattern = Pattern::new(function)?;
     let walk = Walk::new(&mut pattern);
     let (name, markers) = (&pattern.outside.name.clone(), markers(&pattern.params));
-    let (Walk { rank, operands, width, call, .. }, on_packets) = (&walk, walk.on_packets());
+    let (Walk { rank, operands, call, .. }, on_packets, width) = (&walk, walk.on_packets(), &walk.width(None));
     let (width, code) = if walk.gathers {
         let singly = quote!(#[inline(always)] |__index, #operands| #call);
         (&quote!(1), quote!(#std::__private::map_singly::<#rank, _>(&__extent, #operands, #singly)))
@@ -142,40 +148,4 @@ pub fn map(options: Options, function: ItemFn) -> Result<Declared> {
     let kernel = pattern.kernel(name, quote!(max_threads = 1024), quote!(__extent: #std::__private::Extent), code);
     let handle = quote!(#std::launch::Map<#markers, #rank>);
     Ok(pattern.declare(kernel, handle, quote!(#std::launch::Map::from_entry(#name().entry(), #width))))
-}
-
-pub fn reduce(options: Options, function: ItemFn) -> Result<Declared> {
-    let [identity, combine] = options.take(["identity", "combine"])?;
-    let (identity, combine) = (required(identity, "identity")?, required(combine, "combine")?);
-    let ReturnType::Type(_, result) = function.sig.output.clone() else {
-        return Err(Error::new_spanned(&function.sig, "a reduction returns the value to combine"));
-    };
-    let std = std_path();
-    let mut pattern = Pattern::new(function)?;
-    let walk = Walk::new(&mut pattern);
-    let (Walk { rank, operands, width, .. }, on_packets) = (&walk, walk.on_packets());
-    let tuning = quote!(#std::__private::tuning);
-    // The user's expressions go in functions of their own, outside any `unsafe` block.
-    let helpers = quote! {
-        #[inline(always)]
-        fn __identity() -> #result { #identity }
-        #[inline(always)]
-        fn __combine(a: #result, b: #result) -> #result {
-            let combine: fn(#result, #result) -> #result = #combine;
-            combine(a, b)
-        }
-    };
-    let (name, markers) = (&pattern.outside.name.clone(), markers(&pattern.params));
-    let kernel = pattern.kernel(
-        name,
-        quote!(max_threads = #tuning::REDUCTION.threads, min_blocks = #tuning::REDUCTION_BLOCKS.heavy),
-        quote!(__extent: #std::__private::Extent, __scratch: *mut u64, __result: *mut #result),
-        quote! {
-            #helpers
-            #std::__private::map_reduce::<#width, _, #result>(__extent.len, #operands, __scratch, __result,
-                __identity(), __combine, #on_packets)
-        },
-    );
-    let handle = quote!(#std::launch::Reduce<#markers, #result, #rank>);
-    Ok(pattern.declare(kernel, handle, quote!(#std::launch::Reduce::from_entry(#name().entry(), #width))))
 }

@@ -3,7 +3,7 @@
 use alloc::format;
 use alloc::string::String;
 
-use crate::launch::{Entry, Kernel, Map, Reduce, Rule, SafeKernel};
+use crate::launch::{Entry, Kernel, Map, Reduce, Rule, SafeKernel, Scan, Select};
 
 /// # Safety
 /// The type must have the layout of its entries, whatever its parameters are.
@@ -28,6 +28,8 @@ handles! {
     [P] SafeKernel<P>;
     [P, const RANK: usize] Map<P, RANK>;
     [P, R, const RANK: usize] Reduce<P, R, RANK>;
+    [P, R] Scan<P, R>;
+    [P, R] Select<P, R>;
 }
 
 // SAFETY: as for the others.

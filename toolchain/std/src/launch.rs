@@ -145,29 +145,70 @@ pub struct Map<P, const RANK: usize>(pub(crate) Entry, usize, PhantomData<fn(P)>
 
 /// A [`macro@crate::reduce`] over `RANK` dimensions, with parameters `P` and result `R`.
 #[repr(C)]
-pub struct Reduce<P, R, const RANK: usize>(pub(crate) Entry, usize, PhantomData<fn(P) -> R>);
+pub struct Reduce<P, R, const RANK: usize>(pub(crate) Entry, usize, Option<&'static InParts>, PhantomData<fn(P) -> R>);
 
-macro_rules! walks {
-    ($($name:ident<$($type:ident),*>;)*) => {$(
+/// A [`macro@crate::scan`], with parameters `P` and outputs `R`.
+#[repr(C)]
+pub struct Scan<P, R>(pub(crate) Entry, PhantomData<fn(P) -> R>);
+
+/// A [`macro@crate::select`], with parameters `P` and outputs `R`.
+#[repr(C)]
+pub struct Select<P, R>(pub(crate) Entry, PhantomData<fn(P) -> R>);
+
+/// The kernels that reduce many parts of an array.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub struct InParts {
+    pub segments: Entry,
+    pub columns: Entry,
+    pub packet_len: usize,
+    pub accumulator_bytes: usize,
+}
+
+#[doc(hidden)]
+impl<P, const RANK: usize> Map<P, RANK> {
+    /// # Safety
+    /// The entry must be the kernel that the pattern's macro wrote for these types.
+    pub const unsafe fn from_entry(entry: Entry, packet_len: usize) -> Self {
+        Self(entry, packet_len, PhantomData)
+    }
+
+    pub const fn into_parts(self) -> (Entry, usize) {
+        (self.0, self.1)
+    }
+}
+
+#[doc(hidden)]
+impl<P, R, const RANK: usize> Reduce<P, R, RANK> {
+    /// # Safety
+    /// As for a map, for all the entries.
+    pub const unsafe fn from_entry(entry: Entry, packet_len: usize, in_parts: Option<&'static InParts>) -> Self {
+        Self(entry, packet_len, in_parts, PhantomData)
+    }
+
+    pub const fn into_parts(self) -> (Entry, usize, Option<&'static InParts>) {
+        (self.0, self.1, self.2)
+    }
+}
+
+macro_rules! chained {
+    ($($handle:ident),*) => {$(
         #[doc(hidden)]
-        impl<$($type,)* const RANK: usize> $name<$($type,)* RANK> {
+        impl<P, R> $handle<P, R> {
             /// # Safety
-            /// The entry must be the kernel that the pattern's macro wrote for these types.
-            pub const unsafe fn from_entry(entry: Entry, packet_len: usize) -> Self {
-                Self(entry, packet_len, PhantomData)
+            /// As for a map.
+            pub const unsafe fn from_entry(entry: Entry) -> Self {
+                Self(entry, PhantomData)
             }
 
-            pub const fn into_parts(self) -> (Entry, usize) {
-                (self.0, self.1)
+            pub const fn entry(&self) -> Entry {
+                self.0
             }
         }
     )*};
 }
 
-walks! {
-    Map<P>;
-    Reduce<P, R>;
-}
+chained!(Scan, Select);
 
 /// The kernels for a rule of radius 1 with one boundary all round.
 #[doc(hidden)]

@@ -4,7 +4,7 @@
 //!
 //! | Layer | Module |
 //! |---|---|
-//! | Entry points | [`macro@kernel`], and the safe patterns [`macro@map`], [`macro@reduce`] and [`macro@stencil`] |
+//! | Entry points | [`macro@kernel`], and the safe patterns [`macro@map`], [`macro@reduce`], [`macro@scan`], [`macro@select`] and [`macro@stencil`] |
 //! | Threads | [`thread`], [`warp`], [`block`], [`grid`] |
 //! | Memory | [`mod@array`], [`global`], [`mod@shared`], [`constant!`], [`atomic`] |
 //! | Arithmetic | [`float`], [`random`], [`unroll!`] |
@@ -124,8 +124,44 @@ pub use gridstride_macros::map;
 ///
 /// The result must be [`Pod`]. `combine` must be associative and commutative, but for rounding.
 /// The order of combining depends only on the length and on any launch that you choose, so results
-/// repeat on every device.
+/// repeat on every device. It also runs along an axis, and over segments.
 pub use gridstride_macros::reduce;
+
+/// Like [`macro@reduce`], and writes the running total at every element.
+///
+/// ```
+/// use gridstride_std::scan;
+///
+/// /// Solves `y[i] = a[i] * y[i - 1] + b[i]`, by composing the steps.
+/// #[scan(identity = [1.0, 0.0], combine = |f, g| [g[0] * f[0], g[0] * f[1] + g[1]])]
+/// pub fn recurrence(a: &f64, b: &f64) -> [f64; 2] {
+///     [*a, *b]
+/// }
+/// ```
+///
+/// The result must be [`Pod`], of at most 64 bytes. `combine` must be associative, but for rounding. It gets the earlier
+/// value first, so it need not be commutative. The order depends on nothing but the result's size.
+pub use gridstride_macros::scan;
+
+/// Like [`macro@map`], and keeps some of the elements, in their order.
+///
+/// ```
+/// use gridstride_std::{Index, select};
+///
+/// #[select]
+/// pub fn above(x: &f32, limit: f32) -> bool {
+///     *x > limit
+/// }
+///
+/// #[select]
+/// pub fn places_of_nans(Index([i]): Index<1>, x: &f32) -> Option<u64> {
+///     x.is_nan().then_some(i as u64)
+/// }
+/// ```
+///
+/// A function that returns `bool` keeps elements of its first array, and one that returns an `Option` keeps what is in
+/// it. What is kept must be [`Pod`], of at most 64 bytes.
+pub use gridstride_macros::select;
 
 /// Turns an update rule into a stencil, with many steps fused into each pass over memory.
 ///
@@ -168,8 +204,12 @@ pub use gridstride_macros::traced;
 pub mod __private {
     pub use crate::algorithms::stencil::neighbours::sealed::Reading;
     pub use crate::algorithms::stencil::{AnyValue, Edge, Pass, Tiling, Value, fused, general, step, step_threads};
-    pub use crate::algorithms::{Extent, Operands, map, map_singly, reduce::*, tuning};
+    pub use crate::algorithms::{
+        Extent, Operands, Share, Visitor, map, map_singly, reduce::*, tuning, walk, walk_share,
+    };
+    pub use crate::algorithms::{chain::*, columns::*, results::*, scan::*, segments::*, select::*};
     pub use crate::arch::entry::*;
+    pub use crate::arch::{opaque_word, prefetch_if};
     pub use crate::array::__slice as slice;
     pub use crate::compat::shared::SharedStatic;
     pub use crate::constant::site_id;

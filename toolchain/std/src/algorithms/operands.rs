@@ -1,6 +1,7 @@
 //! The arrays that a pattern walks in step.
 
-use crate::{Pod, global, unroll};
+use super::tuning::SCAN;
+use crate::{Pod, arch, global, thread, unroll};
 
 /// An array to read (`*const T`), one to update (`*mut T`), a pair of operands, or none.
 pub trait Operands: Copy {
@@ -23,6 +24,13 @@ pub trait Operands: Copy {
     /// As for `load`.
     #[inline(always)]
     unsafe fn store<const W: usize>(self, _first: usize, _aligned: bool, _items: [Self::Item; W]) {}
+
+    /// Has a block of `SCAN.threads` start to bring `len` items into the cache, if they are `wanted`.
+    ///
+    /// # Safety
+    /// Wanted items must exist.
+    #[inline(always)]
+    unsafe fn prefetch(self, _wanted: bool, _first: usize, _len: usize) {}
 }
 
 impl Operands for () {
@@ -59,6 +67,17 @@ impl<T: Pod> Operands for *const T {
         }
         items
     }
+
+    #[inline(always)]
+    unsafe fn prefetch(self, wanted: bool, first: usize, len: usize) {
+        const LINE_BYTES: usize = 128;
+        let (start, bytes) = (self.wrapping_add(first).cast::<u8>(), len * size_of::<T>());
+        for row in 0..bytes.div_ceil(SCAN.threads as usize * LINE_BYTES) {
+            let offset = (row * SCAN.threads as usize + thread::thread_idx_x() as usize) * LINE_BYTES;
+            // SAFETY: the caller's condition.
+            unsafe { arch::prefetch_if(wanted & (offset < bytes), start.wrapping_add(offset)) };
+        }
+    }
 }
 
 impl<T: Pod> Operands for *mut T {
@@ -84,6 +103,36 @@ impl<T: Pod> Operands for *mut T {
                 false => unroll!(W, |i| global::write(self, first + i, items[i])),
             }
         }
+    }
+
+    #[inline(always)]
+    unsafe fn prefetch(self, wanted: bool, first: usize, len: usize) {
+        // SAFETY: the caller's condition.
+        unsafe { self.cast_const().prefetch(wanted, first, len) }
+    }
+}
+
+/// An array that is written without being read.
+#[derive(Clone, Copy)]
+pub struct Written<T>(pub *mut T);
+
+impl<T: Pod> Operands for Written<T> {
+    type Item = T;
+
+    #[inline(always)]
+    fn are_aligned<const W: usize>(self) -> bool {
+        self.0.are_aligned::<W>()
+    }
+
+    #[inline(always)]
+    unsafe fn load<const W: usize>(self, _: usize, _: bool) -> [T; W] {
+        [T::zeroed(); W]
+    }
+
+    #[inline(always)]
+    unsafe fn store<const W: usize>(self, first: usize, aligned: bool, items: [T; W]) {
+        // SAFETY: the caller's condition.
+        unsafe { self.0.store(first, aligned, items) }
     }
 }
 
@@ -112,6 +161,15 @@ impl<A: Operands, B: Operands> Operands for (A, B) {
         unsafe {
             self.0.store(first, aligned, a);
             self.1.store(first, aligned, b);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn prefetch(self, wanted: bool, first: usize, len: usize) {
+        // SAFETY: the caller's condition.
+        unsafe {
+            self.0.prefetch(wanted, first, len);
+            self.1.prefetch(wanted, first, len);
         }
     }
 }

@@ -167,6 +167,17 @@ impl<Item, A: Pod, C: Fn(A, A) -> A, F: Fn(usize, usize, &mut Item) -> A> Reduce
     }
 }
 
+/// The reducer that combines `value(first, offset, item)` over the items of such operands.
+#[inline(always)]
+pub fn map_reducer<O: Operands, A: Pod>(
+    _: O,
+    identity: A,
+    combine: impl Fn(A, A) -> A,
+    value: impl Fn(usize, usize, &mut O::Item) -> A,
+) -> impl Reducer<O::Item, Accumulator = A> {
+    MapReduce(identity, combine, value)
+}
+
 /// Combines `value(first, offset, item)` over all the items, into `result`.
 ///
 /// # Safety

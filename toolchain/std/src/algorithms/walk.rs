@@ -27,7 +27,40 @@ pub unsafe fn walk<const W: usize, const DEPTH: usize, O: Operands>(
     visitor: &mut impl Visitor<O::Item>,
 ) {
     let row = block::thread_count() as usize * W;
-    let mut first = grid::block_rank() * row * DEPTH + block::thread_rank() as usize * W;
+    let first = grid::block_rank() * row * DEPTH + block::thread_rank() as usize * W;
+    let together = const { packets_loaded_together(size_of::<[O::Item; W]>()) };
+    // SAFETY: the caller's condition.
+    unsafe {
+        walk_share::<W, DEPTH, O>(
+            Share { first, row, step: blocks * row * DEPTH, end: len },
+            operands,
+            together,
+            visitor,
+        )
+    }
+}
+
+/// One thread's packets below `end`. It takes them some at a time, `row` apart, and then moves on by `step`.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub struct Share {
+    pub first: usize,
+    pub row: usize,
+    pub step: usize,
+    pub end: usize,
+}
+
+/// Visits a share of the items, `DEPTH` packets at a time, with `together` of them in flight.
+///
+/// # Safety
+/// The items must exist and be this thread's alone, and its packets must start at multiples of `W`.
+#[inline(always)]
+pub unsafe fn walk_share<const W: usize, const DEPTH: usize, O: Operands>(
+    Share { mut first, row, step, end: len }: Share,
+    operands: O,
+    together: usize,
+    visitor: &mut impl Visitor<O::Item>,
+) {
     // SAFETY: every index is checked against `len`, belongs to this thread alone, and is a multiple
     // of `W` where a whole packet is moved.
     unsafe {
@@ -36,7 +69,6 @@ pub unsafe fn walk<const W: usize, const DEPTH: usize, O: Operands>(
             |aligned: bool| {
                 while first + (DEPTH - 1) * row + W <= len {
                     let mut packets = [operands.load::<W>(first, aligned); DEPTH];
-                    let together = const { packets_loaded_together(size_of::<[O::Item; W]>()) };
                     unroll!(DEPTH - 1, |i| if i + 1 < together {
                         packets[i + 1] = operands.load(first + (i + 1) * row, aligned)
                     });
@@ -48,7 +80,7 @@ pub unsafe fn walk<const W: usize, const DEPTH: usize, O: Operands>(
                         }
                     });
                     // Otherwise LLVM keeps a running address for each load, and they crowd out the packets.
-                    first = opaque(first + blocks * row * DEPTH);
+                    first = opaque(first + step);
                 }
             },
         );

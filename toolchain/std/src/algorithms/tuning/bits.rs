@@ -1,4 +1,4 @@
-//! NEVER CHANGE THESE. They fix the order in which a reduction adds, and so the promised bits of its
+//! NEVER CHANGE THESE. They fix the order in which a reduction or a scan adds, and so the promised bits of its
 //! result, which is why they are the same on every device. So does the length of a packet, which
 //! [`packet_len`](crate::global::packet_len) gives.
 
@@ -24,4 +24,60 @@ pub const REDUCTION: Reduction = Reduction {
     packets_in_flight: 4,
     // With the counters, 256 kB: room for `most_blocks` of the largest accumulators.
     bytes_for_partials: 255 << 10,
+};
+
+/// How a scan shares out its elements.
+pub struct Scan {
+    /// The threads in a block.
+    pub threads: u32,
+}
+
+/// Every scan's. Small blocks leave several on a multiprocessor, so some load while others wait for their carry.
+pub const SCAN: Scan = Scan { threads: 128 };
+
+impl Scan {
+    /// The neighbouring values of `bytes` that a thread takes. Large tiles make the chain short, and this is what fits
+    /// the shared memory that a kernel may declare.
+    pub const fn run(&self, bytes: usize) -> usize {
+        match bytes {
+            ..=4 => 64,
+            5..=8 => 32,
+            9..=16 => 16,
+            17..=32 => 8,
+            _ => 2,
+        }
+    }
+
+    /// The room for a tile, with a spare packet after each run.
+    pub const fn slots(&self, bytes: usize, packet_len: usize) -> usize {
+        self.threads as usize * (self.run(bytes) + packet_len)
+    }
+}
+
+/// How reductions over segments and along an axis share out their elements.
+pub struct Parts {
+    /// The packets that a thread takes at a time. A short segment gets one lane for each so many.
+    pub packets_in_flight: usize,
+    /// A longer segment is cut into chunks of this many packets.
+    pub packets_per_chunk: usize,
+    /// A segment's fixed cost, in elements.
+    pub gap: usize,
+    /// Columns are split into strands until there are this many in all.
+    pub strands: usize,
+    /// A strand reads at least this many times the bytes that it writes.
+    pub shrinkage: usize,
+}
+
+/// Every such reduction's.
+pub const PARTS: Parts = Parts {
+    // As for the whole array.
+    packets_in_flight: 4,
+    // A warp's eight turns, so that even a middling array has work for many warps.
+    packets_per_chunk: 1024,
+    // What a lane takes in one turn.
+    gap: 16,
+    // Four for each of the 1,024 threads that an H100's multiprocessor then holds, so that all run at once.
+    strands: 1 << 19,
+    // The scratch of all launches together stays under 2%.
+    shrinkage: 64,
 };

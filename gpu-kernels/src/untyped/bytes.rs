@@ -1,4 +1,4 @@
-//! The kernels that work on bytes, whatever their type.
+//! Filling, picking and counting.
 
 use cuda_std::__private::tuning::FILL;
 use cuda_std::{Index, block, global, grid, kernel, map, shared, thread, unroll};

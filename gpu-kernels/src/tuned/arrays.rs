@@ -1,0 +1,105 @@
+//! The histograms, and the reductions of segments and columns, that every element type has.
+
+use cuda_std::__private::tuning::{HISTOGRAM, PART_BLOCKS};
+use cuda_std::__private::{Columns, Either, Part, Reducer, Segments, reduce_columns, reduce_segments};
+use cuda_std::kernel;
+
+use super::Element;
+use super::reduce::{Loaded, PACKET};
+use crate::histogram::{self, Bins};
+use crate::number::Number;
+use crate::reducers::{Extreme, Sum};
+use crate::stored::Stored;
+
+/// Counts in shared memory, with a row of blocks for each `window` bins.
+///
+/// # Safety
+/// `x` must hold `len` elements and `counts` one for each bin. The rest is as for [`histogram::count_in_shared`].
+#[kernel(block = HISTOGRAM.threads, min_blocks = 1)]
+#[__rare]
+pub unsafe fn histogram_in_shared(x: *const Element, len: usize, bins: Bins, window: u32, counts: *mut u64) {
+    // SAFETY: the caller's condition.
+    unsafe { histogram::count_in_shared::<PACKET, _, _>(Element::operand(x), len, bins, window, counts) }
+}
+
+/// Counts in global memory.
+///
+/// # Safety
+/// `x` must hold `len` elements and `counts` one for each bin.
+#[kernel(block = HISTOGRAM.threads)]
+#[__rare]
+pub unsafe fn histogram_in_global(x: *const Element, len: usize, bins: Bins, counts: *mut u64) {
+    // SAFETY: the caller's condition.
+    unsafe { histogram::count_in_global(Element::operand(x), len, bins, counts) }
+}
+
+/// Declares the kernels that run `$reducer` over segments and over columns, and says what the host must know of them.
+/// They end with the parameters that those of `#[reduce]` do. If `wants_places` is 1, an extreme's results are `u64`s.
+macro_rules! in_parts {
+    ($($name:ident($segments:ident, $columns:ident) = $reducer:ty: $value:expr, $blocks:ident, |$results:ident, $wants_places:ident| $finish:expr;)*) => {$(
+        /// # Safety
+        /// As for [`reduce_segments`].
+        #[allow(missing_docs)]
+        #[kernel(block = PART_BLOCKS.threads, min_blocks = PART_BLOCKS.$blocks)]
+        #[__rare]
+        pub unsafe fn $segments(
+            x: *const Element, $wants_places: u32, job: Segments,
+            offsets: *const u64, plan: *const u64, partials: *mut u8, $results: *mut u8,
+        ) {
+            let scratch = (offsets, plan, partials.cast());
+            // SAFETY: the caller's condition.
+            unsafe { reduce_segments::<PACKET, _, _>(Element::operand(x), job, scratch, &$value, $finish) }
+        }
+
+        /// # Safety
+        /// As for [`reduce_columns`].
+        #[allow(missing_docs)]
+        #[kernel(block = PART_BLOCKS.threads, min_blocks = PART_BLOCKS.$blocks)]
+        #[__rare]
+        pub unsafe fn $columns(
+            x: *const Element, $wants_places: u32, job: Columns,
+            earlier: *const u8, partials: *mut u8, $results: *mut u8,
+        ) {
+            let scratch = (earlier.cast(), partials.cast());
+            // SAFETY: the caller's condition.
+            unsafe { reduce_columns::<PACKET, _, _>(Element::operand(x), job, scratch, &$value, $finish) }
+        }
+
+        #[cfg(not(target_os = "cuda"))]
+        #[allow(missing_docs)]
+        pub const $name: cuda_std::launch::InParts = cuda_std::launch::InParts {
+            segments: $segments().entry(),
+            columns: $columns().entry(),
+            packet_len: PACKET,
+            accumulator_bytes: size_of::<Total<$reducer>>(),
+        };
+    )*};
+}
+
+type Total<R> = <R as Reducer<Loaded>>::Accumulator;
+
+in_parts! {
+    SUMS(sum_segments, sum_columns) = Sum: Sum, light, |results, _wants_places| (results.cast(), sum_of);
+    MINIMA(min_segments, min_columns) = Extreme<false>: Extreme::<false>, heavy, |results, wants_places| {
+        Either(wants_places == 1, (results.cast(), place_of), (results.cast(), value_of))
+    };
+    MAXIMA(max_segments, max_columns) = Extreme<true>: Extreme::<true>, heavy, |results, wants_places| {
+        Either(wants_places == 1, (results.cast(), place_of), (results.cast(), value_of))
+    };
+}
+
+#[inline(always)]
+fn sum_of(total: Total<Sum>, _: Part) -> <Loaded as Number>::Sum {
+    Loaded::narrow(total)
+}
+
+#[inline(always)]
+fn value_of(best: Total<Extreme<true>>, _: Part) -> Element {
+    Element::store(best.value())
+}
+
+/// An index of 0 stands for the part's first element.
+#[inline(always)]
+fn place_of(best: Total<Extreme<true>>, part: Part) -> u64 {
+    if part.len == 0 { u64::MAX } else { best.index().saturating_sub(part.first as u64) / (part.step as u64).max(1) }
+}
