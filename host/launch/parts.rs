@@ -32,7 +32,7 @@ impl<P, R: Pod, const RANK: usize> Launcher<Reduce<P, R, RANK>> {
         require!(RANK == 1 || RANK == shape.len(), "`{name}` takes an `Index<{RANK}>`, and the shape is {shape:?}");
         let flat = [cells(shape)?];
         packed.value(self.extent(Some(if RANK == 1 { &flat } else { shape }), &packed)?);
-        self.in_parts(packed).along_axis(shape, axis, results.into().0)
+        self.in_parts(packed.shortened()).along_axis(shape, axis, results.into().0)
     }
 
     /// Queues the reduction over each segment of its arrays, as [`Device::sum_segments`] does the sum.
@@ -53,7 +53,7 @@ impl<P, R: Pod, const RANK: usize> Launcher<Reduce<P, R, RANK>> {
         require!(!packed.lens.is_empty(), "`{name}` needs a `&T` parameter, for the array that the segments divide");
         let extent = self.extent(None, &packed)?;
         packed.value(extent);
-        self.in_parts(packed).over_segments(extent.len, offsets.into(), results.into().0)
+        self.in_parts(packed.shortened()).over_segments(extent.len, offsets.into(), results.into().0)
     }
 
     fn in_parts<'a>(&'a self, arguments: Packed<'a>) -> PartsReduction<'a> {

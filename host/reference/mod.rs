@@ -2,11 +2,13 @@
 //!
 //! They share no code with the kernels.
 
+mod arrays;
 mod domain;
 mod stencil;
 
 use std::cmp::Ordering;
 
+pub use self::arrays::{along_axis, argsort, argsort_descending, cumsum, histogram, over_segments, select};
 pub use self::domain::{Cell, Domain};
 pub use self::stencil::{heat, weighted};
 use crate::types::{Float, Number, Result, require};
@@ -22,12 +24,26 @@ pub fn axpy<T: Float>(a: T, x: &[T], y: &mut [T]) -> Result<()> {
 }
 
 /// Neumaier's compensated sum, which is about as good as one in twice the precision.
+#[derive(Default)]
+struct Compensated {
+    sum: f64,
+    lost: f64,
+}
+
+impl Compensated {
+    /// Returns the sum so far.
+    #[inline]
+    fn add(&mut self, term: f64) -> f64 {
+        let (large, small) = if self.sum.abs() >= term.abs() { (self.sum, term) } else { (term, self.sum) };
+        self.sum += term;
+        self.lost += small - (self.sum - large);
+        if self.sum.is_finite() { self.sum + self.lost } else { self.sum }
+    }
+}
+
 fn compensated(terms: impl Iterator<Item = f64>) -> f64 {
-    let (sum, lost) = terms.fold((0.0f64, 0.0), |(sum, lost), term| {
-        let (large, small) = if sum.abs() >= term.abs() { (sum, term) } else { (term, sum) };
-        (sum + term, lost + (small - ((sum + term) - large)))
-    });
-    if sum.is_finite() { sum + lost } else { sum }
+    let mut sum = Compensated::default();
+    terms.fold(0.0, |_, term| sum.add(term))
 }
 
 /// The sum, compensated in f64. A device's is within its error bound of this.

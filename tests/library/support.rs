@@ -77,3 +77,36 @@ pub fn assert_refused<T: std::fmt::Debug>(result: gridstride::Result<T>, words: 
     let message = result.unwrap_err().to_string();
     assert!(words.iter().all(|word| message.contains(word)), "`{message}` should have {words:?}");
 }
+
+/// Runs a property on the checked device, and then on the usual one.
+#[track_caller]
+pub fn check_both<S: Strategy<Value: Clone>>(
+    cases: u32,
+    strategy: S,
+    test: impl Fn(&Device, S::Value) -> gridstride::Result<()>,
+) {
+    testing::check_on(&[&Device::cpu_checked(), device()], cases, strategy, test);
+}
+
+/// A buffer with `offset` zeros on each side of `values`.
+pub fn padded<T: Pod>(device: &Device, offset: usize, values: &[T]) -> Buffer<T> {
+    let padding = vec![T::zeroed(); offset];
+    device.upload(&[&padding, values, &padding].concat()).unwrap()
+}
+
+/// Random bits.
+pub fn noise<T: Pod>(seed: u64, len: usize) -> Vec<T> {
+    let byte = |i| (256.0 * reference::random::<f64>(seed, i)) as u8;
+    let mut values = vec![T::zeroed(); len];
+    bytemuck::cast_slice_mut(&mut values).iter_mut().enumerate().for_each(|(i, slot)| *slot = byte(i));
+    values
+}
+
+#[track_caller]
+pub fn assert_same_bytes<T: Pod + std::fmt::Debug>(found: &[T], expected: &[T]) {
+    assert_eq!(found.len(), expected.len());
+    let differs = |&i: &usize| bytemuck::bytes_of(&found[i]) != bytemuck::bytes_of(&expected[i]);
+    if let Some(i) = (0..found.len()).find(differs) {
+        panic!("element {i} of {} is {:?}, and should be {:?}", found.len(), found[i], expected[i]);
+    }
+}

@@ -178,7 +178,10 @@ pub unsafe fn move_tile<K: Key, const ITEMS: usize>(
             let next_start = all_before + u64::from(before + count);
             global::write(control, starts_at(pass.byte as usize, pass.portion + 1) + rank, next_start);
         }
-        shifts.write(rank, (all_before + u64::from(before)).wrapping_sub(digit_start.into()));
+        // A graph can change the keys after they were counted. The results are then wrong, but stay inside the arrays.
+        let written = (len as u32).saturating_sub(digit_start).min(count);
+        let run_start = all_before.wrapping_add(before.into()).min(pass.len as u64 - u64::from(written));
+        shifts.write(rank, run_start.wrapping_sub(digit_start.into()));
         thread::sync_threads();
 
         // Four digits to a word.
