@@ -26,9 +26,9 @@ NEAREST: dict[str, str] = {
 
 
 def size(shape: list[int]) -> str:
-    if len(shape) == 1:
-        return f"2^{shape[0].bit_length() - 1}"
-    return f"{shape[0]}{'²' if len(shape) == 2 else '³'}"
+    if len(shape) > 1 and len(set(shape)) == 1:
+        return f"{shape[0]}{'²' if len(shape) == 2 else '³'}"
+    return ", ".join(f"2^{n.bit_length() - 1}" if n > 65_536 or len(shape) == 1 else f"{n:,}" for n in shape)
 
 
 def lines(ours: Row, peers: list[Row]) -> list[str]:

@@ -4,6 +4,7 @@
 #include <cub/cub.cuh>
 
 #include "peers.cuh"
+#include "primitives.cuh"
 #include "stencils.cuh"
 
 template <class T>
@@ -90,4 +91,5 @@ int main() {
     tuned_wave(512);
     for (size_t n : {4095, 16384}) matmul<float>(blas, n);
     all<double>(blas);
+    primitives();
 }

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 static void require(bool holds, const char* what) {
@@ -18,14 +19,18 @@ static void require(bool holds, const char* what) {
 // Both CUDA and cuBLAS return zero for success.
 #define CHECK(call) require((call) == 0, #call)
 
-// The numbers of gridstride's fill_random: SplitMix64, as a fraction.
+// The numbers of gridstride's fill_random: SplitMix64, as a fraction. An integer takes the top bits.
 template <class T>
 __host__ __device__ T random_at(uint64_t seed, uint64_t index) {
     uint64_t z = seed + (index + 1) * 0x9e3779b97f4a7c15ull;
     z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9ull;
     z = (z ^ (z >> 27)) * 0x94d049bb133111ebull;
+    z ^= z >> 31;
     constexpr int digits = sizeof(T) == 4 ? 24 : 53;
-    return T((z ^ (z >> 31)) >> (64 - digits)) / T(1ull << digits);
+    if constexpr (std::is_integral_v<T>)
+        return T(z >> (64 - 8 * sizeof(T)));
+    else
+        return T(z >> (64 - digits)) / T(1ull << digits);
 }
 
 template <class T>
@@ -77,8 +82,8 @@ template <class T>
 void report(const char* peer, const char* op, std::vector<size_t> shape, double time) {
     std::string sizes;
     for (size_t size : shape) sizes += (sizes.empty() ? "" : ", ") + std::to_string(size);
-    std::printf("{\"peer\": \"%s\", \"op\": \"%s\", \"dtype\": \"f%zu\", \"shape\": [%s], \"microseconds\": %.3f}\n",
-                peer, op, 8 * sizeof(T), sizes.c_str(), time);
+    std::printf("{\"peer\": \"%s\", \"op\": \"%s\", \"dtype\": \"%c%zu\", \"shape\": [%s], \"microseconds\": %.3f}\n",
+                peer, op, std::is_integral_v<T> ? 'u' : 'f', 8 * sizeof(T), sizes.c_str(), time);
 }
 
 template <class T>

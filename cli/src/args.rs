@@ -165,6 +165,12 @@ pub struct ReduceArgs {
     /// How to add floats. Integers are always added exactly
     #[arg(long, default_value = "tree", ignore_case = true)]
     pub method: Method,
+    /// Also sum along this axis. The first is 0, and the last is also -1
+    #[arg(long, value_name = "K", requires = "output", allow_negative_numbers = true)]
+    pub axis: Option<i64>,
+    /// Write the sums along --axis
+    #[arg(long, value_name = "F.npy", requires = "axis")]
+    pub output: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -192,6 +198,10 @@ pub struct StudyArgs {
 pub enum Topic {
     /// From a racy sum to an exact one, one idea at a time
     Reduce,
+    /// From one thread's running sum to the tuned one
+    Scan,
+    /// Atomic adds in global and in shared memory, as more threads want each bin
+    Histogram,
     /// One thread per element against a grid-stride loop, and block size against occupancy
     Stride,
     /// Branching on thread parity and on warp parity

@@ -54,7 +54,7 @@ fn run(cli: Cli, team: &Team) -> Result<()> {
     let device = || team.open_device(cli.device.as_deref());
     let report = match cli.command {
         Command::Heat(args) => heat::run(&args, cli.json, team, &device()?)?,
-        Command::Reduce(args) => reduce::run(&args, &device()?)?,
+        Command::Reduce(args) => reduce::run(&args, cli.json, &device()?)?,
         Command::Study(args) => study::run(&args, cli.json, &device()?)?,
         Command::Bench(args) => bench::run(&args, &device()?)?,
         Command::New(args) => new::run(&args)?,

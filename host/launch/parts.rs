@@ -78,7 +78,7 @@ impl PartsReduction<'_> {
         require!(found == wanted, "axis {axis} of {shape:?} leaves {wanted} results, and their array has {found}");
         match width {
             1 => self.segments(Segments { row_len: rows, ..self.job(count * rows, count) }, None, results),
-            _ => self.columns(Columns { count, rows, width, strands: 1, first_rows: rows }, results),
+            _ => self.columns(Columns { count, rows, width, strands: 1, first_rows: rows, per_thread: 1 }, results),
         }
     }
 
@@ -126,11 +126,15 @@ impl PartsReduction<'_> {
             return device.check_owns(results.allocation);
         }
         let kernel = ReadyKernel::new(device, self.ptx, &columns)?;
+        let are_aligned = self.arguments.params.regions.iter().all(|array| array.addresses.start.is_multiple_of(16));
         // All are allocated first, so that a function that updates its arrays is not cut short.
         let mut launches: Vec<(Columns, Option<Buffer<u8>>)> = Vec::new();
         loop {
             let row_bytes = if launches.is_empty() { 16 / packet_len } else { accumulator_bytes };
             job.strands = strands(job, PARTS.shrinkage * accumulator_bytes.div_ceil(row_bytes));
+            let most = columns_per_thread(packet_len, accumulator_bytes);
+            let fits_packets = [job.strands, job.rows].iter().all(|rows| (rows * job.width).is_multiple_of(most));
+            job.per_thread = if launches.is_empty() && fits_packets && are_aligned { most } else { 1 };
             let partials = (job.strands > 1).then(|| self.accumulators(job.strands * results.len()));
             launches.push((job, partials.transpose()?));
             if job.strands == 1 {
@@ -145,10 +149,8 @@ impl PartsReduction<'_> {
             packed.optional_pointer(earlier, false);
             packed.optional_pointer(partials.as_ref().map(View::from), true);
             packed.pointer(results, true);
-            let most = columns_per_thread(packet_len, accumulator_bytes);
-            let per_thread = if earlier.is_none() && job.fits_packets_of(most) { most } else { 1 };
-            let launch = Launch::covering(job.strands * results.len() / per_thread, PART_BLOCKS.threads);
-            // SAFETY: every array has the size that the job gives it, and the kernel strides over any grid.
+            let launch = Launch::covering(job.strands * results.len() / job.per_thread, PART_BLOCKS.threads);
+            // SAFETY: every array has the size that the job gives it, and the threads cover it.
             unsafe { kernel.launch(device, launch, &packed)? };
             earlier = partials.as_ref().map(View::from);
         }

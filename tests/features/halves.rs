@@ -59,6 +59,54 @@ macro_rules! for_halves {
                 });
             }
 
+            /// Rounding the last sum to f32 first would make a tie of it, and round it down.
+            #[test]
+            fn a_running_sum_is_rounded_once() -> Result<()> {
+                let (large, step) = (1024.0, 1024.0 * $half::EPSILON.to_f32());
+                let x = [&[large, step / 2.0][..], &[0.0; 9000], &[2f32.powi(-20)]].concat();
+                let mut y = device().upload(&Vec::from_iter(x.iter().copied().map($half::from_f32)))?;
+                device().cumsum_in_place(&mut y)?;
+                let expected = [&[large; 9002][..], &[large + step]].concat();
+                assert!(device().download(&y)?.into_iter().map($half::to_f32).eq(expected));
+                Ok(())
+            }
+
+            #[test]
+            fn every_value_is_sorted_counted_and_selected() -> Result<()> {
+                let device = device();
+                let x = Vec::from_iter((0..70_000u32).map(|i| $half::from_bits(i.wrapping_mul(40_503) as u16)));
+                let (mut stored, mut indices, mut counts) = (device.upload(&x)?, device.zeros(x.len())?, device.zeros(9)?);
+                device.histogram(&stored, -3.0..=100.0, &mut counts)?;
+                let wide = Vec::from_iter(x.iter().map(|x| x.to_f32()));
+                assert_eq!(device.download(&counts)?, reference::histogram(&wide, -3.0..=100.0, 9));
+                let (flags, mut kept) = (Vec::from_iter(x.iter().map(|x| u8::from(x.is_normal()))), device.zeros(x.len())?);
+                let count = device.select(&stored, &device.upload(&flags)?, &mut kept)?;
+                assert!(device.download(kept.slice(..count)?)? == reference::select(&x, &flags)?);
+                device.argsort_descending(&stored, &mut indices)?;
+                assert!(device.download(&indices)?.into_iter().map(|i| i as usize).eq(reference::argsort_descending(&wide)));
+                device.sort(&mut stored)?;
+                let sorted = reference::argsort(&wide).into_iter().map(|i| x[i].to_bits());
+                assert!(device.download(&stored)?.into_iter().map($half::to_bits).eq(sorted));
+                Ok(())
+            }
+
+            #[test]
+            fn axes_match_plain_loops() -> Result<()> {
+                let device = device();
+                for shape in [[1100, 16], [2, 9001]] {
+                    let x = Vec::from_iter(values::<f32>(1, shape[0] * shape[1]).iter().map(|x| (64.0 * x).round() / 64.0));
+                    let stored = device.upload(&Vec::from_iter(x.iter().copied().map($half::from_f32)))?;
+                    for axis in 0..2 {
+                        let (mut sums, mut least) = (device.zeros(shape[1 - axis])?, device.zeros(shape[1 - axis])?);
+                        device.sum_axis(&stored, &shape, axis, &mut sums).and(device.min_axis(&stored, &shape, axis, &mut least))?;
+                        assert!(device.download(&sums)? == reference::along_axis(&x, &shape, axis, |x| reference::sum(x) as f32)?);
+                        let expected = reference::along_axis(&x, &shape, axis, |x| $half::from_f32(reference::min(x).unwrap()))?;
+                        assert!(bits(device.download(&least)?) == bits(expected));
+                    }
+                }
+                Ok(())
+            }
+
             #[test]
             fn nan_wins_and_minus_zero_is_below_zero() -> Result<()> {
                 let x = device().upload(&[$half::ZERO, $half::NEG_ZERO, $half::NAN])?;

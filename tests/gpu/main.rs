@@ -2,6 +2,7 @@
 
 mod harness;
 mod pool;
+mod primitives;
 
 use gridstride::cust::memory::{CopyDestination, DeviceBuffer};
 use gridstride::cust::stream::{Stream, StreamFlags};
@@ -18,6 +19,10 @@ fn main() {
         cust_shares_buffers_and_streams,
         refused_ptx_carries_the_log,
         a_fault_is_named_and_remembered,
+        primitives::scans_and_counts_beyond_32_bits,
+        primitives::sorts_beyond_32_bits,
+        primitives::a_long_sort_is_stable_in_bounded_scratch,
+        primitives::other_scratch_is_under_two_percent,
         pool::running_out_of_memory_is_survivable,
         pool::rounds_of_allocation_leak_nothing,
         pool::dropped_streams_leak_nothing,

@@ -134,7 +134,7 @@ fn sums_have_the_same_bits_everywhere_and_in_a_graph() -> Result<()> {
                 assert_eq!(digests.last(), Some(&digest(device, &y)?));
             }
         }
-        assert_eq!(digests, [0, 0, 0, 0]);
+        assert_eq!(digests, [13012003822399244722, 9463906268595932167, 8067550262722084797, 18115141600502865063]);
     }
     Ok(())
 }

@@ -10,15 +10,16 @@ use cargo_metadata::Message;
 use crate::output_of;
 
 const PACK: &str = "gpu-pack";
-const SCRIPTS: [&str; 9] = [
+const SCRIPTS: [&str; 10] = [
     "benches/run",
     "benches/peers.cu",
     "benches/peers.cuh",
+    "benches/primitives.cuh",
     "benches/stencils.cuh",
     "benches/ports/ports.cu",
     "benches/ports/programs.cuh",
     "benches/ports/terms.cuh",
-    "benches/torch_heat.py",
+    "benches/torch_peers.py",
     "benches/compare.py",
 ];
 

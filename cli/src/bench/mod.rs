@@ -1,6 +1,7 @@
 //! `gridstride bench`. Each operation's result is checked before it is timed.
 
 mod materials;
+mod primitives;
 
 use std::ops::Range;
 
@@ -23,6 +24,7 @@ pub fn run(args: &BenchArgs, device: &Device) -> Result<Report> {
     let mut bench = Bench { device, only: &args.only, rows: Vec::new() };
     bench.all::<f32>()?;
     bench.all::<f64>()?;
+    bench.primitives()?;
     ensure!(!bench.rows.is_empty(), "no operation's name starts with any of {:?}", args.only);
     Ok(Report { text: object_tables(&bench.rows), json: bench.rows.into() })
 }

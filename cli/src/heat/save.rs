@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::plate::Plate;
 use crate::files::{WholeFile, cannot_write};
-use crate::npy::{Region, blocks, flat_index, header_bytes};
+use crate::npy::{Kind, Region, blocks, flat_index, header_bytes};
 use crate::output::{number, say, shortest};
 use crate::team::Team;
 use crate::{audience, picture};
@@ -40,7 +40,7 @@ impl Written {
 
 pub fn npy<T: Float>(path: &Path, plate: &Plate<T>, team: &Team) -> Result<Written> {
     let mut file = team.on_leader(|| WholeFile::start(path).map(Some))?;
-    let header = header_bytes(size_of::<T>(), plate.shape());
+    let header = header_bytes(Kind::Float, size_of::<T>(), plate.shape());
     team.agree(file.iter_mut().try_for_each(|file| file.append(&header)))?;
     if let Some(draft) = team.share_path(file.as_ref().and_then(WholeFile::draft_path))? {
         team.agree(write_slab(&draft, header.len(), plate).with_context(|| cannot_write(path)))?;

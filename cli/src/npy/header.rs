@@ -5,7 +5,7 @@ use std::io::Read;
 use anyhow::{Context, Result, bail, ensure};
 use py_literal::Value;
 
-use super::dtype::Dtype;
+use super::dtype::{Dtype, Kind};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 /// Far more than any array of numbers needs.
@@ -94,11 +94,17 @@ impl Header {
 }
 
 /// The header of a C-ordered array of this machine's floats of `bytes` bytes.
-pub fn header_bytes(bytes: usize, shape: &[usize]) -> Vec<u8> {
+pub fn header_bytes(kind: Kind, bytes: usize, shape: &[usize]) -> Vec<u8> {
     let order = if cfg!(target_endian = "big") { '>' } else { '<' };
+    let letter = match kind {
+        Kind::Bool => 'b',
+        Kind::Signed => 'i',
+        Kind::Unsigned => 'u',
+        Kind::Float => 'f',
+    };
     let sizes =
         shape.iter().map(usize::to_string).collect::<Vec<_>>().join(", ") + if shape.len() == 1 { "," } else { "" };
-    let text = format!("{{'descr': '{order}f{bytes}', 'fortran_order': False, 'shape': ({sizes}), }}");
+    let text = format!("{{'descr': '{order}{letter}{bytes}', 'fortran_order': False, 'shape': ({sizes}), }}");
     // The data starts on a multiple of 64 bytes, after ten of magic, version and length.
     let text = format!("{text:<0$}\n", (text.len() + 11).next_multiple_of(64) - 11);
     [MAGIC, &[1, 0], &(text.len() as u16).to_le_bytes(), text.as_bytes()].concat()

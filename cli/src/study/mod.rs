@@ -4,8 +4,10 @@ mod chart;
 mod coalescing;
 mod constant;
 mod divergence;
+mod histogram;
 mod matmul;
 mod reduce;
+mod scan;
 mod stride;
 mod transfer;
 
@@ -44,6 +46,8 @@ pub fn run(args: &StudyArgs, as_json: bool, device: &Device) -> Result<Report> {
     let warning = measure::start(device, args.quick);
     let Findings { rows, sentence, panels } = match args.topic {
         Topic::Reduce => reduce::study(device),
+        Topic::Scan => scan::study(device),
+        Topic::Histogram => histogram::study(device),
         Topic::Stride => stride::study(device),
         Topic::Divergence => divergence::study(device),
         Topic::Coalescing => coalescing::study(device),

@@ -3,7 +3,8 @@ use crate::support::*;
 #[test]
 fn every_study_checks_measures_and_draws() {
     let desk = Desk::new();
-    for topic in ["reduce", "stride", "divergence", "coalescing", "constant", "transfer", "matmul"] {
+    for topic in ["reduce", "scan", "histogram", "stride", "divergence", "coalescing", "constant", "transfer", "matmul"]
+    {
         let found = desk.json(&format!("study {topic} --quick --svg chart.svg"));
         let rows = found["rows"].as_array().unwrap();
         assert!(
@@ -18,7 +19,7 @@ fn every_study_checks_measures_and_draws() {
 #[test]
 fn the_lessons_are_clean_in_the_checking_mode() {
     let desk = Desk::new();
-    for topic in ["reduce", "stride", "divergence", "coalescing", "constant"] {
+    for topic in ["reduce", "scan", "histogram", "stride", "divergence", "coalescing", "constant"] {
         let text = printed(desk.run(&format!("study {topic} --device cpu:checked")));
         assert!(text.contains("microseconds") && !text.contains("racy"), "{text}");
     }
@@ -32,6 +33,19 @@ fn bench_covers_its_operations() {
             let row = found.as_array().unwrap().iter().find(|row| row["op"] == op && row["dtype"] == dtype).unwrap();
             assert!(row["shape"].is_array() && row["microseconds"].as_f64().unwrap() > 0.0);
         }
+    }
+    for (op, axes) in [
+        ("cumsum", 1),
+        ("select", 1),
+        ("sort", 1),
+        ("sort_by_key", 1),
+        ("histogram", 2),
+        ("sum_segments", 2),
+        ("sum_axis0", 2),
+        ("sum_axis1", 2),
+    ] {
+        let row = found.as_array().unwrap().iter().find(|row| row["op"] == op).unwrap();
+        assert!(row["shape"].as_array().unwrap().len() == axes && row["microseconds"].as_f64().unwrap() > 0.0);
     }
     Desk::new().refuses("bench nothing", &["nothing"]);
 }

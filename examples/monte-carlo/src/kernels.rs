@@ -1,9 +1,7 @@
-//! One random walk for each index.
-
-use core::sync::atomic::{AtomicU32, Ordering};
+//! One random walk for each particle, and what is done with their last prices.
 
 use gridstride_std::random::Random;
-use gridstride_std::{GpuFloat, Index, reduce};
+use gridstride_std::{GpuFloat, Index, map, reduce, select};
 
 /// Each step multiplies the price by the exponential of a normal number.
 #[derive(Clone, Copy)]
@@ -16,19 +14,25 @@ pub struct Walk {
     pub spread: f64,
 }
 
-/// The sum of the payoffs of a call option, and of their squares. The price starts at 1.
-///
-/// `endings` counts the walks by their last price, in steps of a quarter.
-#[reduce(identity = [0.0; 2], combine = |a, b| [a[0] + b[0], a[1] + b[1]])]
-pub fn payoffs(Index([path]): Index<1>, walk: Walk, strike: f64, endings: &[AtomicU32]) -> [f64; 2] {
-    let (mut random, mut logarithm) = (Random::new(walk.seed, path as u64), 0.0);
+/// The price starts at 1.
+#[map]
+pub fn last_prices(Index([particle]): Index<1>, walk: Walk, price: &mut f64) {
+    let (mut random, mut logarithm) = (Random::new(walk.seed, particle as u64), 0.0);
     for _ in 0..walk.pairs_of_steps {
         for shock in random.normal_pair::<f64>() {
             logarithm += walk.drift + walk.spread * shock;
         }
     }
-    let price = GpuFloat::exp(logarithm);
-    endings[((4.0 * price) as usize).min(endings.len() - 1)].fetch_add(1, Ordering::Relaxed);
-    let payoff = (price - strike).max(0.0);
-    [payoff, payoff * payoff]
+    *price = GpuFloat::exp(logarithm);
+}
+
+/// What a call option pays, where it pays at all.
+#[select]
+pub fn payoffs(price: &f64, strike: f64) -> Option<f64> {
+    (*price > strike).then_some(price - strike)
+}
+
+#[reduce(identity = [0.0; 2], combine = |a, b| [a[0] + b[0], a[1] + b[1]])]
+pub fn sum_and_squares(x: &f64) -> [f64; 2] {
+    [*x, x * x]
 }

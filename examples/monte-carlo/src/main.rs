@@ -20,19 +20,29 @@ const VOLATILITY: f64 = 0.25;
 struct Estimate {
     value: f64,
     standard_error: f64,
-    endings: Vec<u32>,
+    paying: usize,
+    median: f64,
+    counts: Vec<u64>,
 }
 
 fn simulate(device: &Device) -> Result<Estimate> {
     let (paths, steps) = (PATHS as f64, STEPS as f64);
     let (drift, spread) = ((INTEREST - VOLATILITY * VOLATILITY / 2.0) / steps, VOLATILITY / steps.sqrt());
     let walk = kernels::Walk { seed: 2026, pairs_of_steps: STEPS / 2, drift, spread };
-    let mut endings = device.zeros(10)?;
-    let [sum, squares] = device.load(PTX, kernels::payoffs())?.run_over([PATHS], (walk, STRIKE, &mut endings))?;
+    let (mut prices, mut payoffs, mut counts) = (device.zeros(PATHS)?, device.zeros(PATHS)?, device.zeros(10)?);
+    device.load(PTX, kernels::last_prices())?.run((walk, &mut prices))?;
 
+    // Compact, sort and bin the particles that pay.
+    let paying = device.load(PTX, kernels::payoffs())?.run((&prices, STRIKE), &mut payoffs)?;
+    let mut payoffs = payoffs.slice_mut(..paying)?;
+    device.sort(&mut payoffs)?;
+    device.histogram(&payoffs, 0.0..=2.5, &mut counts)?;
+
+    let median = device.download(payoffs.slice(paying / 2..=paying / 2)?)?[0];
+    let [sum, squares] = device.load(PTX, kernels::sum_and_squares())?.run((&payoffs,))?;
     let (mean, discount) = (sum / paths, GpuFloat::exp(-INTEREST));
     let standard_error = discount * ((squares / paths - mean * mean) / paths).sqrt();
-    Ok(Estimate { value: discount * mean, standard_error, endings: device.download(&endings)? })
+    Ok(Estimate { value: discount * mean, standard_error, paying, median, counts: device.download(&counts)? })
 }
 
 fn black_scholes() -> f64 {
@@ -44,10 +54,10 @@ fn black_scholes() -> f64 {
 fn main() -> Result<()> {
     let device = Device::auto()?;
     let (estimate, exact) = (simulate(&device)?, black_scholes());
-    let Estimate { value, standard_error, endings } = &estimate;
+    let Estimate { value, standard_error, paying, median, counts } = &estimate;
     println!("The option is worth {value} ± {standard_error:.5}, on {device}. The formula gives {exact:.5}.");
-    println!("The walks by their last price, in steps of 0.25: {endings:?}");
-    assert!((value - exact).abs() < 4.0 * standard_error && endings.iter().sum::<u32>() == PATHS as u32);
+    println!("{paying} walks pay, half of them under {median:.4}. By their payoff, in steps of 0.25: {counts:?}");
+    assert!((value - exact).abs() < 4.0 * standard_error && counts.iter().sum::<u64>() == *paying as u64);
     if device.is_gpu() {
         assert!(estimate == simulate(&Device::cpu())?);
         println!("The CPU device gives the same bits.");

@@ -3,5 +3,7 @@
 pub mod coalescing;
 pub mod constant;
 pub mod divergence;
+pub mod histogram;
 pub mod ladder;
+pub mod scan;
 pub mod stride;

@@ -7,13 +7,15 @@ use cuda_std::{atomic, block, grid, shared, thread, unroll};
 
 use super::{DIGITS, Key, Order, starts_at};
 
-struct Counting(Shared<u32>, Order);
+const DEPTH: usize = REDUCTION.packets_in_flight;
 
-impl<K: Key> Visitor<K> for Counting {
+struct Counting<const IS_FLOAT: bool>(Shared<u32>, Order);
+
+impl<K: Key, const IS_FLOAT: bool> Visitor<K> for Counting<IS_FLOAT> {
     #[inline(always)]
     fn visit<const N: usize>(&mut self, _: usize, keys: &mut [K; N]) {
         unroll!(N, |i| unroll!(size_of::<K>(), |byte| {
-            let digit = keys[i].digit(self.1, self.1.is_of_floats(), byte as u32);
+            let digit = keys[i].digit(self.1, IS_FLOAT, byte as u32);
             // SAFETY: each byte has a count for each digit, and they are only used atomically meanwhile.
             unsafe { self.0.atomic_add(byte * DIGITS + digit, 1) };
         }));
@@ -32,7 +34,11 @@ pub unsafe fn count_digits<K: Key, const W: usize>(keys: *const K, len: usize, o
         let start = |byte: usize| control.add(starts_at(byte, 0) + digit);
         bytes.clone().for_each(|byte| counts.write(byte * DIGITS + digit, 0));
         thread::sync_threads();
-        walk::<W, { REDUCTION.packets_in_flight }, _>(len, keys, grid::block_count(), &mut Counting(counts, order));
+        if order.is_of_floats() {
+            walk::<W, DEPTH, _>(len, keys, grid::block_count(), &mut Counting::<true>(counts, order));
+        } else {
+            walk::<W, DEPTH, _>(len, keys, grid::block_count(), &mut Counting::<false>(counts, order));
+        }
         thread::sync_threads();
         for byte in bytes.clone() {
             atomic::add(start(byte), counts.read(byte * DIGITS + digit).into());

@@ -1,5 +1,6 @@
 //! The order of keys, as that of unsigned integers.
 
+use cuda_std::__private::opaque;
 use cuda_std::Pod;
 
 /// How keys of some type are ordered.
@@ -26,6 +27,12 @@ impl Order {
     /// The other way round, but NaNs still come last.
     pub fn descending(self, key_bytes: usize) -> Self {
         Self { flipped: if self.is_of_floats() { 1 << (8 * key_bytes - 1) } else { !self.flipped }, ..self }
+    }
+
+    /// The same order. The compiler then works out each digit again, and keeps no register for it meanwhile.
+    #[inline(always)]
+    pub(super) fn afresh(self) -> Self {
+        Self { flipped: opaque(self.flipped as usize) as u64, ..self }
     }
 
     /// Whether the keys are floats.

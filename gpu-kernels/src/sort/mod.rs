@@ -6,6 +6,7 @@
 mod count;
 mod key;
 mod pass;
+mod statuses;
 mod values;
 
 use cuda_std::__private::tuning::SORT;

@@ -1,10 +1,12 @@
 //! How the values of a tile follow their keys, through the same shared memory.
 
+use core::mem::MaybeUninit;
+
 use cuda_std::__private::prefetch_if;
 use cuda_std::shared::Shared;
 use cuda_std::{global, thread, unroll};
 
-use super::pass::LANES;
+use super::pass::{LANES, left_after, own_place};
 use super::{DIGITS, Pass};
 
 /// The values of the `len` keys from `start`.
@@ -40,10 +42,11 @@ impl<const ITEMS: usize> Values<ITEMS> {
     /// # Safety
     /// Every thread of the block must call it.
     #[inline(always)]
-    pub unsafe fn follow(&self, places: &[u32; ITEMS], digits: &[u32; ITEMS], shifts: Shared<u64>) {
+    pub unsafe fn follow(&self, places: &[MaybeUninit<u32>; ITEMS], digits: &[u32; ITEMS], shifts: Shared<u64>) {
         let (rank, staged) = (thread::thread_idx_x() as usize, Shared::<u32>::dynamic());
-        let own = rank / LANES * ITEMS * LANES + rank % LANES;
-        let place_of = |i: usize| (places[i / 2] >> (16 * (i % 2))) as u16 as usize;
+        let own = own_place(ITEMS);
+        // SAFETY: it is only asked about keys that exist.
+        let place_of = |i: usize| (unsafe { places[i / 2].assume_init() } >> (16 * (i % 2))) as u16 as usize;
         let digit_of = |i: usize| (digits[i / 4] >> (8 * (i % 4))) as u8 as usize;
         // SAFETY: barriers keep the uses of the tile apart, and each value goes where its key did.
         unsafe {
@@ -66,10 +69,10 @@ impl<const ITEMS: usize> Values<ITEMS> {
                 return;
             }
             // Each place in the sorted tile gets its key's old place and its digit, and the values are fetched by those.
-            let halves = Shared::<u16>::dynamic();
+            let (halves, left) = (Shared::<u16>::dynamic(), left_after(own, self.len));
             thread::sync_threads();
             unroll!(ITEMS, |i| {
-                if own + i * LANES < self.len {
+                if ((i * LANES) as i32) < left {
                     halves.write(2 * place_of(i), (own + i * LANES) as u16);
                 }
                 halves.write(2 * (i * DIGITS + rank) + 1, digit_of(i) as u16);

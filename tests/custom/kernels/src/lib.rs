@@ -12,6 +12,7 @@ mod functions;
 pub mod gathers;
 pub mod generic;
 pub mod layouts;
+pub mod primitives;
 pub mod printing;
 pub mod probes;
 pub mod random;

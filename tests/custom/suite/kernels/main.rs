@@ -8,6 +8,7 @@ mod generic;
 mod layouts;
 mod meetings;
 mod offsets;
+mod primitives;
 mod printing;
 mod probes;
 mod random;

@@ -113,7 +113,7 @@ impl<A: Pod> Link<A> {
                     while unread > 0 {
                         unroll!(8, |i| {
                             let next = window.read(unread - 1 - i);
-                            if unread - 1 - i < nearest {
+                            if ((unread - 1 - i) as u32) < nearest as u32 {
                                 carry = combine(carry, next);
                             }
                         });

@@ -26,14 +26,8 @@ pub struct Columns {
     pub strands: usize,
     /// The rows of each in the user's array.
     pub first_rows: usize,
-}
-
-impl Columns {
-    /// Whether a thread that takes `n` neighbouring columns finds them in whole packets.
-    #[inline(always)]
-    pub fn fits_packets_of(&self, n: usize) -> bool {
-        (self.strands * self.width).is_multiple_of(n) && (self.rows * self.width).is_multiple_of(n)
-    }
+    /// The neighbouring columns that a thread takes: 1, or a packet's worth if they are all in aligned packets.
+    pub per_thread: usize,
 }
 
 /// Takes in totals as another reducer does items.
@@ -60,6 +54,7 @@ impl<Item, R: Reducer<Item>> Reducer<R::Accumulator> for Joining<'_, R, Item> {
 ///
 /// # Safety
 /// Each array that the job uses must have the size that it gives, and those that are written must overlap no other.
+/// The launch must have enough threads.
 #[inline(always)]
 pub unsafe fn reduce_columns<const W: usize, O: Operands, R: Reducer<O::Item>>(
     operands: O,
@@ -72,10 +67,7 @@ pub unsafe fn reduce_columns<const W: usize, O: Operands, R: Reducer<O::Item>>(
     unsafe {
         if !earlier.is_null() {
             strands::<1, _, _>(earlier, job, partials, &Joining(reducer, core::marker::PhantomData), &results);
-        } else if const { columns_per_thread(W, size_of::<R::Accumulator>()) > 1 }
-            && job.fits_packets_of(W)
-            && operands.are_aligned::<W>()
-        {
+        } else if const { columns_per_thread(W, size_of::<R::Accumulator>()) > 1 } && job.per_thread > 1 {
             strands::<W, _, _>(operands, job, partials, reducer, &results);
         } else {
             strands::<1, _, _>(operands, job, partials, reducer, &results);
@@ -92,7 +84,8 @@ unsafe fn strands<const N: usize, O: Operands, R: Reducer<O::Item>>(
     results: &impl Results<R::Accumulator>,
 ) {
     let (step, together) = (job.strands * job.width, const { packets_loaded_together(size_of::<[O::Item; N]>()) });
-    for output in grid::stride(job.count * step / N).map(|packet| packet * N) {
+    let output = grid::thread_rank() * N;
+    if output < job.count * step {
         let (matrix, column) = (output / step.max(1), output % step.max(1));
         let (mut index, end) = (matrix * job.rows * job.width + column, (matrix + 1) * job.rows * job.width);
         let mut totals = [reducer.identity(); N];

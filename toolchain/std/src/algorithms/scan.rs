@@ -120,8 +120,7 @@ pub unsafe fn scan<const W: usize, const RUN: usize, const SLOTS: usize, O: Oper
         let link = Link::<S::Accumulator>::join(chain);
         let mut tile = Tile::<V, RUN, W> { values: shared![V; SLOTS], start: link.tile * THREADS * RUN };
         let (own, start) = (rank * (RUN + W), tile.start + warp * LANES * RUN);
-        let share =
-            Share { first: start + lane * W, row: LANES * W, step: LANES * RUN, end: len.min(start + LANES * RUN) };
+        let share = Share { first: start + lane * W, row: LANES * W, teams: 1, end: len.min(start + LANES * RUN) };
         if start + LANES * RUN > len {
             (0..RUN).for_each(|i| tile.values.write(own + i, scanner.identity()));
             arch::warp_barrier(FULL_MASK);
@@ -175,9 +174,9 @@ unsafe fn walk_run<const W: usize, const RUN: usize, O: Operands>(
     // SAFETY: the caller's condition.
     unsafe {
         if const { RUN / W >= 16 } {
-            walk_share::<W, 16, O>(Share { step: 16 * share.row, ..share }, operands, together, visitor);
+            walk_share::<W, 16, O>(share, operands, together, visitor);
         } else {
-            walk_share::<W, 2, O>(Share { step: 2 * share.row, ..share }, operands, together, visitor);
+            walk_share::<W, 2, O>(share, operands, together, visitor);
         }
     }
 }
@@ -194,7 +193,7 @@ unsafe fn fold_before<A: Pod, const N: usize>(
     unroll!(N, |i| {
         // SAFETY: the caller's condition is that all `N` have been written.
         let next = unsafe { totals.read(start + i) };
-        if i < count {
+        if (i as u32) < count as u32 {
             so_far = combine(so_far, next);
         }
     });

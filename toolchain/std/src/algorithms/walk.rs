@@ -30,23 +30,16 @@ pub unsafe fn walk<const W: usize, const DEPTH: usize, O: Operands>(
     let first = grid::block_rank() * row * DEPTH + block::thread_rank() as usize * W;
     let together = const { packets_loaded_together(size_of::<[O::Item; W]>()) };
     // SAFETY: the caller's condition.
-    unsafe {
-        walk_share::<W, DEPTH, O>(
-            Share { first, row, step: blocks * row * DEPTH, end: len },
-            operands,
-            together,
-            visitor,
-        )
-    }
+    unsafe { walk_share::<W, DEPTH, O>(Share { first, row, teams: blocks, end: len }, operands, together, visitor) }
 }
 
-/// One thread's packets below `end`. It takes them some at a time, `row` apart, and then moves on by `step`.
+/// One thread's packets below `end`. Its team takes a tile of some rows, and then passes over the other teams' tiles.
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
 pub struct Share {
     pub first: usize,
     pub row: usize,
-    pub step: usize,
+    pub teams: usize,
     pub end: usize,
 }
 
@@ -56,7 +49,7 @@ pub struct Share {
 /// The items must exist and be this thread's alone, and its packets must start at multiples of `W`.
 #[inline(always)]
 pub unsafe fn walk_share<const W: usize, const DEPTH: usize, O: Operands>(
-    Share { mut first, row, step, end: len }: Share,
+    Share { mut first, row, teams, end: len }: Share,
     operands: O,
     together: usize,
     visitor: &mut impl Visitor<O::Item>,
@@ -80,7 +73,7 @@ pub unsafe fn walk_share<const W: usize, const DEPTH: usize, O: Operands>(
                         }
                     });
                     // Otherwise LLVM keeps a running address for each load, and they crowd out the packets.
-                    first = opaque(first + step);
+                    first = opaque(first + teams * row * DEPTH);
                 }
             },
         );

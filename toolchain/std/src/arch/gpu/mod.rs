@@ -112,13 +112,23 @@ pub fn barrier_count(vote: bool) -> u32 {
 pub fn match_any(mask: u32, bits: u64, bytes: usize) -> u32 {
     match bytes {
         1 => {
-            let mut matching = ballot(mask, true);
-            crate::unroll!(8, |bit| {
-                let is_set = bits as u32 & 1 << bit != 0;
-                let votes = ballot(mask, is_set);
-                matching &= if is_set { votes } else { !votes };
-            });
-            matching
+            // In this form and order, ptxas makes the predicates with one instruction, and needs no selects.
+            macro_rules! agreeing {
+                ($($bit:literal)*) => {{
+                    let mut matching = ballot(mask, true);
+                    // SAFETY: both only compute.
+                    $(unsafe {
+                        let (own, mut votes): (u32, u32);
+                        asm!("and.b32 {}, {}, {};", out(reg32) own, in(reg32) bits as u32, const $bit, options(nomem));
+                        votes = ballot(mask, own != 0);
+                        asm!("{{ .reg .pred p; setp.ne.u32 p, {1}, 0; @!p not.b32 {0}, {0}; }}", inout(reg32) votes,
+                            in(reg32) own, options(nomem));
+                        matching &= votes;
+                    })*
+                    matching
+                }};
+            }
+            agreeing!(1 2 4 8 16 32 64 128)
         }
         8 => match_long(mask, bits),
         _ => match_word(mask, bits as u32),
