@@ -217,7 +217,7 @@ impl<K: Key, const ITEMS: usize> Tile<K, ITEMS> {
                 self.sorted.write(place as usize, mine[i]);
                 warp::sync_warp(FULL_MASK);
                 if self.has_values {
-                    places[i / 2] = MaybeUninit::new(if i % 2 == 0 {
+                    places[i / 2] = MaybeUninit::new(if i.is_multiple_of(2) {
                         place
                     } else {
                         packed_now(places[i / 2].assume_init() | place << 16)

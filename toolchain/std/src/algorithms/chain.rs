@@ -22,8 +22,7 @@ const NOTHING: u32 = 0;
 const TOTAL: u32 = 1;
 const PREFIX: u32 = 2;
 
-/// The statuses that a warp reads at a time.
-const WINDOW: usize = 64;
+const WINDOW: usize = CHAIN.window;
 
 const fn status_words(value_bytes: usize) -> usize {
     value_bytes.div_ceil(4).next_multiple_of(CHAIN.least_status_words)
@@ -108,17 +107,18 @@ impl<A: Pod> Link<A> {
                 }
                 let nearest = self.wait_for_prefix(window);
                 if rank == 0 {
-                    let (mut carry, mut unread) = (window.read(nearest), nearest.next_multiple_of(8));
+                    let (mut carry, mut unread) = (window.read(nearest), nearest);
                     // Eight at a time, so that the reads need not wait for the arithmetic.
-                    while unread > 0 {
-                        unroll!(8, |i| {
-                            let next = window.read(unread - 1 - i);
-                            if ((unread - 1 - i) as u32) < nearest as u32 {
-                                carry = combine(carry, next);
-                            }
-                        });
+                    while unread >= 8 {
+                        unroll!(8, |i| carry = combine(carry, window.read(unread - 1 - i)));
                         unread -= 8;
                     }
+                    unroll!(7, |i| {
+                        let next = window.read(6 - i);
+                        if ((6 - i) as u32) < unread as u32 {
+                            carry = combine(carry, next);
+                        }
+                    });
                     self.publish(PREFIX, combine(carry, total));
                     window.write(0, carry);
                 }
@@ -134,13 +134,13 @@ impl<A: Pod> Link<A> {
     unsafe fn wait_for_prefix(&self, window: shared::Shared<A>) -> usize {
         let lane = thread::thread_idx_x() as usize;
         loop {
-            let (mut seen, mut prefixes, mut totals) = ([(NOTHING, A::zeroed()); WINDOW / 32], 0u64, 0u64);
+            let (mut seen, mut prefixes, mut totals) = ([(NOTHING, A::zeroed()); WINDOW / 32], 0u128, 0u128);
             // SAFETY: the tiles exist, and the whole warp is here.
             unsafe {
                 unroll!(WINDOW / 32, |row| seen[row] = self.status_of(self.tile.saturating_sub(1 + 32 * row + lane)));
                 unroll!(WINDOW / 32, |row| {
-                    prefixes |= u64::from(arch::ballot(FULL_MASK, seen[row].0 == PREFIX)) << (32 * row);
-                    totals |= u64::from(arch::ballot(FULL_MASK, seen[row].0 == TOTAL)) << (32 * row);
+                    prefixes |= u128::from(arch::ballot(FULL_MASK, seen[row].0 == PREFIX)) << (32 * row);
+                    totals |= u128::from(arch::ballot(FULL_MASK, seen[row].0 == TOTAL)) << (32 * row);
                 });
                 if prefixes != 0 && prefixes.trailing_zeros() == totals.trailing_ones() {
                     unroll!(WINDOW / 32, |row| window.write(32 * row + lane, seen[row].1));

@@ -187,15 +187,15 @@ unsafe fn fold_before<A: Pod, const N: usize>(
     totals: Shared<A>,
     start: usize,
     count: usize,
-    mut so_far: A,
+    identity: A,
     combine: impl Fn(A, A) -> A,
 ) -> A {
+    let mut so_far = identity;
     unroll!(N, |i| {
         // SAFETY: the caller's condition is that all `N` have been written.
         let next = unsafe { totals.read(start + i) };
-        if (i as u32) < count as u32 {
-            so_far = combine(so_far, next);
-        }
+        // A choice made afterwards would lengthen the chain of steps that wait for each other.
+        so_far = combine(so_far, if (i as u32) < count as u32 { next } else { identity });
     });
     so_far
 }

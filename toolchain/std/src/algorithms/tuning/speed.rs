@@ -43,6 +43,8 @@ pub struct Chain {
     pub least_status_words: usize,
     /// Statuses of up to this many words in all use a stream's own memory, and need no launch to clear them.
     pub words_kept: usize,
+    /// The statuses that a tile reads at a time as it looks back: 32, 64 or 128.
+    pub window: usize,
     /// A tile has the cache fetch the one that is this many later.
     pub tiles_ahead: usize,
     /// The blocks that must fit a multiprocessor together.
@@ -55,6 +57,8 @@ pub const CHAIN: Chain = Chain {
     least_status_words: 4,
     // Enough for 2^24 f32. Beyond that, a second launch is lost in the rest.
     words_kept: 8192,
+    // A tile cannot finish before one of these has, and each is a read at every try.
+    window: 64,
     // About 4 MB. A tile that waits for memory holds up all that follow it.
     tiles_ahead: 128,
     // Shared memory allows six on an H100. This leaves a user's function 128 registers.
