@@ -1,6 +1,6 @@
 //! Counting values in evenly spaced bins, whose edges are NumPy's to the last bit.
 
-use cuda_std::__private::tuning::{HISTOGRAM, REDUCTION, packets_loaded_together};
+use cuda_std::__private::tuning::{HISTOGRAM, REDUCTION};
 use cuda_std::__private::{Operands, Share, Visitor, walk_share};
 use cuda_std::shared::Shared;
 use cuda_std::{atomic, block, grid, thread, unroll};
@@ -113,7 +113,7 @@ pub unsafe fn count_in_shared<const W: usize, T: Number, O: Operands<Item = T>>(
     unsafe {
         block::stride(window.len as usize).for_each(|slot| window.counts.write(slot, 0));
         thread::sync_threads();
-        walk_share::<W, DEPTH, O>(share, x, const { packets_loaded_together(size_of::<[f64; W]>()) }, &mut window);
+        walk_share::<W, DEPTH, O>(share, x, DEPTH, &mut window);
         thread::sync_threads();
         for slot in block::stride(window.len as usize) {
             let count = window.counts.read(slot);

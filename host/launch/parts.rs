@@ -113,8 +113,8 @@ impl PartsReduction<'_> {
             packed.optional_pointer(plan.as_ref().map(View::from), false);
             packed.optional_pointer(partials.as_ref().map(View::from), true);
             packed.pointer(results, true);
-            let launch = Launch::covering(job.cells() * WARP_SIZE as usize, PART_BLOCKS.threads);
-            // SAFETY: there is a warp for each cell, and every array has the size that the job gives it.
+            let launch = Launch::covering(job.cells() * [WARP_SIZE as usize, 1][is_joining], PART_BLOCKS.threads);
+            // SAFETY: there are the threads for each cell, and every array has the size that the job gives it.
             unsafe { kernel.launch(device, launch, &packed)? };
         }
         Ok(())

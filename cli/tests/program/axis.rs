@@ -26,7 +26,10 @@ fn sums_along_any_axis_are_saved() {
             assert_eq!([&found["sum"], &found["axis"]], [&json!(66.0), &json!((axis + 3) % 3)]);
             assert_eq!(found["output_shape"], json!(left));
             let file = desk.read("y.npy");
-            assert!(parts(&file).0.contains(&tuple(&left)) && parts(&file).1 == bytemuck::cast_slice::<f64, u8>(sums));
+            assert!(
+                parts(&file).0.contains(&format!("({}, {})", left[0], left[1]))
+                    && parts(&file).1 == bytemuck::cast_slice::<f64, u8>(sums)
+            );
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use cuda_std::__private::tuning::{HISTOGRAM, PART_BLOCKS};
 use cuda_std::__private::{Columns, Either, Part, Reducer, Segments, reduce_columns, reduce_segments};
-use cuda_std::kernel;
+use cuda_std::{global, kernel};
 
 use super::Element;
 use super::reduce::{Loaded, PACKET};
@@ -10,6 +10,11 @@ use crate::histogram::{self, Bins};
 use crate::number::Number;
 use crate::reducers::{Extreme, Sum};
 use crate::stored::Stored;
+
+/// Eight 16-bit floats, once they are widened, take too many registers.
+const SHORT_PACKET: usize = global::packet_len(&[size_of::<Element>()]);
+const SUM_BLOCKS: u32 = if PACKET == SHORT_PACKET { PART_BLOCKS.light } else { PART_BLOCKS.heavy };
+const COLUMN_BLOCKS: u32 = if PACKET == SHORT_PACKET { PART_BLOCKS.columns } else { PART_BLOCKS.heavy };
 
 /// Counts in shared memory, with a row of blocks for each `window` bins.
 ///
@@ -19,7 +24,7 @@ use crate::stored::Stored;
 #[__rare]
 pub unsafe fn histogram_in_shared(x: *const Element, len: usize, bins: Bins, window: u32, counts: *mut u64) {
     // SAFETY: the caller's condition.
-    unsafe { histogram::count_in_shared::<PACKET, _, _>(Element::operand(x), len, bins, window, counts) }
+    unsafe { histogram::count_in_shared::<SHORT_PACKET, _, _>(Element::operand(x), len, bins, window, counts) }
 }
 
 /// Counts in global memory.
@@ -36,11 +41,11 @@ pub unsafe fn histogram_in_global(x: *const Element, len: usize, bins: Bins, cou
 /// Declares the kernels that run `$reducer` over segments and over columns, and says what the host must know of them.
 /// They end with the parameters that those of `#[reduce]` do. If `wants_places` is 1, an extreme's results are `u64`s.
 macro_rules! in_parts {
-    ($($name:ident($segments:ident, $columns:ident) = $reducer:ty: $value:expr, $blocks:ident, |$results:ident, $wants_places:ident| $finish:expr;)*) => {$(
+    ($($name:ident($segments:ident, $columns:ident) = $reducer:ty: $value:expr, $blocks:expr, |$results:ident, $wants_places:ident| $finish:expr;)*) => {$(
         /// # Safety
         /// As for [`reduce_segments`].
         #[allow(missing_docs)]
-        #[kernel(block = PART_BLOCKS.threads, min_blocks = PART_BLOCKS.$blocks)]
+        #[kernel(block = PART_BLOCKS.threads, min_blocks = $blocks)]
         #[__rare]
         pub unsafe fn $segments(
             x: *const Element, $wants_places: u32, job: Segments,
@@ -54,7 +59,7 @@ macro_rules! in_parts {
         /// # Safety
         /// As for [`reduce_columns`].
         #[allow(missing_docs)]
-        #[kernel(block = PART_BLOCKS.threads, min_blocks = PART_BLOCKS.$blocks)]
+        #[kernel(block = PART_BLOCKS.threads, min_blocks = COLUMN_BLOCKS)]
         #[__rare]
         pub unsafe fn $columns(
             x: *const Element, $wants_places: u32, job: Columns,
@@ -79,11 +84,11 @@ macro_rules! in_parts {
 type Total<R> = <R as Reducer<Loaded>>::Accumulator;
 
 in_parts! {
-    SUMS(sum_segments, sum_columns) = Sum: Sum, light, |results, _wants_places| (results.cast(), sum_of);
-    MINIMA(min_segments, min_columns) = Extreme<false>: Extreme::<false>, heavy, |results, wants_places| {
+    SUMS(sum_segments, sum_columns) = Sum: Sum, SUM_BLOCKS, |results, _wants_places| (results.cast(), sum_of);
+    MINIMA(min_segments, min_columns) = Extreme<false>: Extreme::<false>, PART_BLOCKS.heavy, |results, wants_places| {
         Either(wants_places == 1, (results.cast(), place_of), (results.cast(), value_of))
     };
-    MAXIMA(max_segments, max_columns) = Extreme<true>: Extreme::<true>, heavy, |results, wants_places| {
+    MAXIMA(max_segments, max_columns) = Extreme<true>: Extreme::<true>, PART_BLOCKS.heavy, |results, wants_places| {
         Either(wants_places == 1, (results.cast(), place_of), (results.cast(), value_of))
     };
 }

@@ -8,7 +8,7 @@
 
 use bytemuck::{Pod, bytes_of, bytes_of_mut};
 
-use super::tuning::{CHAIN, SCAN};
+use super::tuning::{CHAIN, SCAN, statuses_per_lane};
 use crate::warp::{FULL_MASK, WARP_SIZE};
 use crate::{arch, atomic, block, global, shared, thread, unroll};
 
@@ -22,7 +22,8 @@ const NOTHING: u32 = 0;
 const TOTAL: u32 = 1;
 const PREFIX: u32 = 2;
 
-const WINDOW: usize = CHAIN.window;
+/// The most statuses that a lane reads at a time.
+const MOST_ROWS: usize = statuses_per_lane(1);
 
 const fn status_words(value_bytes: usize) -> usize {
     value_bytes.div_ceil(4).next_multiple_of(CHAIN.least_status_words)
@@ -44,6 +45,7 @@ pub struct Link<A> {
 
 impl<A: Pod> Link<A> {
     const PIECES: usize = size_of::<A>().div_ceil(4);
+    const ROWS: usize = statuses_per_lane(size_of::<A>());
     const STRIDE: usize = status_words(size_of::<A>());
 
     /// # Safety
@@ -92,7 +94,7 @@ impl<A: Pod> Link<A> {
     /// Every thread of every block must call it once, with its tile's total.
     #[inline(always)]
     pub unsafe fn carry(&self, total: A, identity: A, combine: impl Fn(A, A) -> A) -> A {
-        let (window, rank) = (shared![A; WINDOW], thread::thread_idx_x());
+        let (window, rank) = (shared![A; 32 * MOST_ROWS], thread::thread_idx_x());
         // SAFETY: the first warp alone uses the window until the barrier, and statuses are only used atomically.
         unsafe {
             if self.tile == 0 {
@@ -134,16 +136,16 @@ impl<A: Pod> Link<A> {
     unsafe fn wait_for_prefix(&self, window: shared::Shared<A>) -> usize {
         let lane = thread::thread_idx_x() as usize;
         loop {
-            let (mut seen, mut prefixes, mut totals) = ([(NOTHING, A::zeroed()); WINDOW / 32], 0u128, 0u128);
+            let (mut seen, mut prefixes, mut totals) = ([(NOTHING, A::zeroed()); MOST_ROWS], 0u128, 0u128);
             // SAFETY: the tiles exist, and the whole warp is here.
             unsafe {
-                unroll!(WINDOW / 32, |row| seen[row] = self.status_of(self.tile.saturating_sub(1 + 32 * row + lane)));
-                unroll!(WINDOW / 32, |row| {
+                unroll!(Self::ROWS, |row| seen[row] = self.status_of(self.tile.saturating_sub(1 + 32 * row + lane)));
+                unroll!(Self::ROWS, |row| {
                     prefixes |= u128::from(arch::ballot(FULL_MASK, seen[row].0 == PREFIX)) << (32 * row);
                     totals |= u128::from(arch::ballot(FULL_MASK, seen[row].0 == TOTAL)) << (32 * row);
                 });
                 if prefixes != 0 && prefixes.trailing_zeros() == totals.trailing_ones() {
-                    unroll!(WINDOW / 32, |row| window.write(32 * row + lane, seen[row].1));
+                    unroll!(Self::ROWS, |row| window.write(32 * row + lane, seen[row].1));
                     arch::warp_barrier(FULL_MASK);
                     return prefixes.trailing_zeros() as usize;
                 }

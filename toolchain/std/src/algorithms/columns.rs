@@ -7,7 +7,8 @@
 use super::Operands;
 use super::reduce::Reducer;
 use super::results::{Part, Results};
-use super::tuning::{PARTS, columns_per_thread, packets_loaded_together};
+use super::tuning::{PART_BLOCKS, PARTS, columns_per_thread, loads_within, packets_loaded_together};
+use crate::arch::opaque;
 use crate::{global, grid, unroll};
 
 const DEPTH: usize = PARTS.packets_in_flight;
@@ -91,6 +92,23 @@ unsafe fn strands<const N: usize, O: Operands, R: Reducer<O::Item>>(
         let mut totals = [reducer.identity(); N];
         // SAFETY: every index is checked against the end of its matrix, and is this thread's alone.
         unsafe {
+            // Single elements are short, so more of them must be in flight.
+            let deep = const {
+                // An accumulator that is larger than a sum may need each element's index too.
+                let index_bytes = if size_of::<R::Accumulator>() > 8 { 4 } else { 0 };
+                loads_within(PART_BLOCKS.bytes_in_flight, size_of::<O::Item>() + index_bytes)
+            };
+            while N == 1 && deep > together && index + (deep - 1) * step < end {
+                let mut items = [operands.load::<1>(index, false); 16];
+                unroll!(15, |row| if row + 1 < deep {
+                    items[row + 1] = operands.load(index + (row + 1) * step, false);
+                });
+                unroll!(16, |row| if row < deep {
+                    totals[0] = reducer.fold(totals[0], index + row * step, &mut items[row][0]);
+                    operands.store(index + row * step, false, items[row]);
+                });
+                index = opaque(index + deep * step);
+            }
             while index < end {
                 let mut packets = [operands.load::<N>(index, N > 1); DEPTH];
                 unroll!(DEPTH, |row| if 0 < row && row < together && index + row * step < end {

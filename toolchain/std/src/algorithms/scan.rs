@@ -8,8 +8,8 @@
 use super::Operands;
 use super::chain::Link;
 use super::operands::Written;
-use super::tuning::{CHAIN, SCAN, packets_staged_together};
-use super::walk::{Share, Visitor, walk_share};
+use super::tuning::{CHAIN, SCAN, loads_within};
+use super::walk::Visitor;
 use crate::shared::Shared;
 use crate::warp::{FULL_MASK, WARP_SIZE};
 use crate::{Pod, arch, shared, thread, unroll};
@@ -120,15 +120,13 @@ pub unsafe fn scan<const W: usize, const RUN: usize, const SLOTS: usize, O: Oper
         let link = Link::<S::Accumulator>::join(chain);
         let mut tile = Tile::<V, RUN, W> { values: shared![V; SLOTS], start: link.tile * THREADS * RUN };
         let (own, start) = (rank * (RUN + W), tile.start + warp * LANES * RUN);
-        let share = Share { first: start + lane * W, row: LANES * W, teams: 1, end: len.min(start + LANES * RUN) };
         if start + LANES * RUN > len {
             (0..RUN).for_each(|i| tile.values.write(own + i, scanner.identity()));
             arch::warp_barrier(FULL_MASK);
         }
         let ahead = tile.start + CHAIN.tiles_ahead * THREADS * RUN;
         operands.prefetch(ahead + THREADS * RUN <= len, ahead, THREADS * RUN);
-        let together = const { packets_staged_together(size_of::<[O::Item; W]>()) };
-        walk_run::<W, RUN, _>(share, operands, together, &mut Staging(tile, value));
+        walk_runs::<W, RUN, _>(start, len, operands, &mut Staging(tile, value));
         arch::warp_barrier(FULL_MASK);
 
         let mut run = identity;
@@ -159,24 +157,50 @@ pub unsafe fn scan<const W: usize, const RUN: usize, const SLOTS: usize, O: Oper
             tile.values.write_packet(own + packet * W, values);
         }
         arch::warp_barrier(FULL_MASK);
-        walk_run::<W, RUN, _>(share, Written(output), 1, &mut tile);
+        walk_runs::<W, RUN, _>(start, len, Written(output), &mut tile);
     }
 }
 
-/// Walks a lane's packets of its warp's runs.
+/// Visits a warp's `RUN` items for each lane from `start`, as far as they are below `len`. The lanes take turns.
 #[inline(always)]
-unsafe fn walk_run<const W: usize, const RUN: usize, O: Operands>(
-    share: Share,
+unsafe fn walk_runs<const W: usize, const RUN: usize, O: Operands>(
+    start: usize,
+    len: usize,
     operands: O,
-    together: usize,
     visitor: &mut impl Visitor<O::Item>,
 ) {
-    // SAFETY: the caller's condition.
+    const fn depth<Packet>(most: usize) -> usize {
+        let loads = loads_within(CHAIN.bytes_in_flight, size_of::<Packet>());
+        if loads < most { loads } else { most }
+    }
+    let (lane, end) = (thread::thread_idx_x() as usize % LANES, len.min(start + LANES * RUN));
+    // SAFETY: the caller's condition is that the arrays hold `len`, and that `start` is a multiple of `W`.
     unsafe {
-        if const { RUN / W >= 16 } {
-            walk_share::<W, 16, O>(share, operands, together, visitor);
-        } else {
-            walk_share::<W, 2, O>(share, operands, together, visitor);
+        if start + LANES * RUN <= len && operands.are_aligned::<W>() {
+            let step = const { depth::<[O::Item; W]>(RUN / W) } * LANES * W;
+            for turn in 0..LANES * RUN / step {
+                let first = start + turn * step + lane * W;
+                let mut packets = [operands.load::<W>(first, true); 16];
+                unroll!(depth::<[O::Item; W]>(RUN / W) - 1, |i| packets[i + 1] =
+                    operands.load(first + (i + 1) * LANES * W, true));
+                unroll!(depth::<[O::Item; W]>(RUN / W), |i| {
+                    visitor.visit(first + i * LANES * W, &mut packets[i]);
+                    operands.store(first + i * LANES * W, true, packets[i]);
+                });
+            }
+            return;
+        }
+        let mut first = start + lane;
+        while first < end {
+            let (mut items, left) = ([operands.load::<1>(first, false); 16], (end - first) as u32);
+            unroll!(depth::<O::Item>(RUN) - 1, |i| if (((i + 1) * LANES) as u32) < left {
+                items[i + 1] = operands.load(first + (i + 1) * LANES, false);
+            });
+            unroll!(depth::<O::Item>(RUN), |i| if ((i * LANES) as u32) < left {
+                visitor.visit(first + i * LANES, &mut items[i]);
+                operands.store(first + i * LANES, false, items[i]);
+            });
+            first += const { depth::<O::Item>(RUN) } * LANES;
         }
     }
 }

@@ -8,12 +8,13 @@
 use super::Operands;
 use super::reduce::Reducer;
 use super::results::{Part, Results};
-use super::tuning::{PARTS, packets_loaded_together};
-use crate::arch::{self, Shuffle};
+use super::tuning::{PART_BLOCKS, PARTS, loads_within, packets_loaded_together};
+use crate::arch::{self, Shuffle, opaque};
 use crate::warp::{self, FULL_MASK, WARP_SIZE};
 use crate::{Pod, global, grid, unroll};
 
 const DEPTH: usize = PARTS.packets_in_flight;
+const LANES: usize = WARP_SIZE as usize;
 
 /// How an array is divided.
 #[derive(Clone, Copy)]
@@ -56,6 +57,22 @@ impl Segments {
         low
     }
 
+    /// What `search` gives, from the plan if there is one.
+    #[inline(always)]
+    unsafe fn first_in(&self, plan: *const u64, cell: usize) -> usize {
+        if plan.is_null() {
+            return (cell * self.chunk).div_ceil(self.row_len + PARTS.gap).min(self.count);
+        }
+        // SAFETY: the caller's condition is that the plan has this cell.
+        unsafe { global::read(plan, cell) as usize }
+    }
+
+    /// The cell in which a segment starts.
+    #[inline(always)]
+    fn home_of(&self, segment: usize, part: Part) -> usize {
+        (part.first + PARTS.gap * segment) / self.chunk
+    }
+
     /// A segment's elements, which are inside the array whatever the offsets say.
     #[inline(always)]
     unsafe fn part(&self, offsets: *const u64, segment: usize) -> Part {
@@ -72,7 +89,7 @@ impl Segments {
 /// Reduces each segment into `results`. `job.chunk` is `PARTS.packets_per_chunk` packets.
 ///
 /// # Safety
-/// There must be a warp for each cell. The arrays must hold `job.len` elements, and may be updated only if there are no
+/// There must be a warp for each cell, or to join, a thread. The arrays must hold `job.len` elements, and may be updated only if there are no
 /// offsets. Otherwise `offsets` must hold `job.count + 1`, and `plan` what `search` gives for each cell and one more.
 /// If a segment can be longer than a chunk, `partials` must hold two for each cell.
 #[inline(always)]
@@ -84,40 +101,23 @@ pub unsafe fn reduce_segments<const W: usize, O: Operands, R: Reducer<O::Item>>(
     results: impl Results<R::Accumulator>,
 ) {
     let job = Segments { chunk: PARTS.packets_per_chunk * W, ..job };
-    let (cell, lane, chunk) = (grid::thread_rank() / WARP_SIZE as usize, warp::lane_id() as usize, job.chunk);
+    if job.is_joining == 1 {
+        // SAFETY: the caller's condition.
+        return unsafe { join_chunks(job, (offsets, plan, partials), reducer, results) };
+    }
+    let (cell, lane, chunk) = (grid::thread_rank() / LANES, warp::lane_id() as usize, job.chunk);
     if cell >= job.cells() {
         return;
     }
     // SAFETY: segments are below `job.count`, parts are inside the array, and so their chunks start inside the cells.
     // A cell's first partial is for a segment that comes from an earlier cell, and its second for one that goes on.
     unsafe {
-        let first_in = core::convert::identity(
-            #[inline(always)]
-            |cell: usize| match offsets.is_null() {
-                true => (cell * chunk).div_ceil(job.row_len + PARTS.gap).min(job.count),
-                false => global::read(plan, cell) as usize,
-            },
-        );
-        let (first, end) = (first_in(cell), first_in(cell + 1));
-        let home_of = |segment: usize, part: Part| (part.first + PARTS.gap * segment) / chunk;
-        if job.is_joining == 1 {
-            if first < end
-                && let part = job.part(offsets, end - 1)
-                && part.len > chunk
-            {
-                let later = partials.add(2 * home_of(end - 1, part));
-                let chunks = join(later, part.len.div_ceil(chunk), reducer);
-                if let Some(total) = chunks {
-                    results.write(end - 1, [reducer.combine(global::read(partials, 2 * cell + 1), total)], part);
-                }
-            }
-            return;
-        }
+        let (first, end) = (job.first_in(plan, cell), job.first_in(plan, cell + 1));
         let mut next = if offsets.is_null() && job.row_len <= chunk { first } else { first.saturating_sub(1) };
         while next < end {
             let segment = next + lane;
             let part = job.part(offsets, segment.min(end - 1));
-            let skipped = if segment < first { cell.saturating_sub(home_of(segment, part)) * chunk } else { 0 };
+            let skipped = if segment < first { cell.saturating_sub(job.home_of(segment, part)) * chunk } else { 0 };
             let is_wanted = if segment < first { 0 < skipped && skipped < part.len } else { segment < end };
             let len = if is_wanted { (part.len - skipped).min(chunk) } else { 0 };
             let total = reduce_pieces::<W, O, R>(operands, part.first + skipped, len as u32, reducer);
@@ -127,7 +127,7 @@ pub unsafe fn reduce_segments<const W: usize, O: Operands, R: Reducer<O::Item>>(
                     (is_later_chunk, _) => global::write(partials, 2 * cell + usize::from(!is_later_chunk), total),
                 }
             }
-            next += WARP_SIZE as usize;
+            next += LANES;
         }
     }
 }
@@ -241,31 +241,73 @@ unsafe fn fold_share<const W: usize, O: Operands, R: Reducer<O::Item>>(
     total
 }
 
-/// Combines the totals of a segment's chunks after its first, which lie two apart. Lane 0 gets `Some`.
+/// A thread looks at one cell, whose last segment may be a long one.
 #[inline(always)]
-unsafe fn join<Item, R: Reducer<Item>>(
-    partials: *const R::Accumulator,
-    chunks: usize,
+unsafe fn join_chunks<Item, R: Reducer<Item>>(
+    job: Segments,
+    (offsets, plan, partials): (*const u64, *const u64, *mut R::Accumulator),
     reducer: &R,
-) -> Option<R::Accumulator> {
-    let (mut total, mut chunk) = (reducer.identity(), 1 + warp::lane_id() as usize);
-    let (together, row) = (const { packets_loaded_together(size_of::<R::Accumulator>()) }, WARP_SIZE as usize);
-    // SAFETY: the chunks exist, and the whole warp is here.
+    results: impl Results<R::Accumulator>,
+) {
+    let (cell, lane) = (grid::thread_rank(), warp::lane_id());
+    let (mut segment, mut part) = (0, Part { first: 0, step: 1, len: 0 });
+    // SAFETY: as in `reduce_segments`, and the whole warp is here.
     unsafe {
-        while chunk < chunks {
-            let mut loaded = [total; DEPTH];
-            unroll!(DEPTH, |i| if i < together {
-                loaded[i] = global::read(partials, 2 * (chunk + i * row).min(chunks - 1));
+        if cell < job.cells() && job.first_in(plan, cell) < job.first_in(plan, cell + 1) {
+            segment = job.first_in(plan, cell + 1) - 1;
+            part = job.part(offsets, segment);
+        }
+        let (chunks, home) = (part.len.div_ceil(job.chunk), job.home_of(segment, part));
+        let is_long = chunks > PARTS.chunks_for_a_lane;
+        let mut later = fold_chunks::<1, _, _>(partials, home + 1, home + if is_long { 0 } else { chunks }, reducer);
+        let mut waiting = arch::ballot(FULL_MASK, is_long);
+        while waiting != 0 {
+            let owner = waiting.trailing_zeros();
+            let (start, end) = (from_lane(home as u64, owner), from_lane((home + chunks) as u64, owner));
+            let share = fold_chunks::<LANES, _, _>(partials, start as usize + 1 + lane as usize, end as usize, reducer);
+            let total = warp::reduce(
+                share,
+                #[inline(always)]
+                |a, b| reducer.combine(a, b),
+            );
+            let total = from_lane(total.unwrap_or(share), 0);
+            if owner == lane {
+                later = total;
+            }
+            waiting &= waiting - 1;
+        }
+        if chunks > 1 {
+            results.write(segment, [reducer.combine(global::read(partials, 2 * cell + 1), later)], part);
+        }
+    }
+}
+
+/// Combines the first partial of every `STEP`th cell below `end`, from `cell` on.
+#[inline(always)]
+unsafe fn fold_chunks<const STEP: usize, Item, R: Reducer<Item>>(
+    partials: *const R::Accumulator,
+    mut cell: usize,
+    end: usize,
+    reducer: &R,
+) -> R::Accumulator {
+    let mut total = reducer.identity();
+    let together = const { loads_within(2 * PART_BLOCKS.bytes_in_flight, size_of::<R::Accumulator>()) };
+    // SAFETY: the caller's condition is that the cells exist.
+    unsafe {
+        while cell + (together - 1) * STEP < end {
+            let mut loaded = [total; 16];
+            unroll!(16, |i| if i < together {
+                loaded[i] = global::read(partials, 2 * (cell + i * STEP));
             });
-            unroll!(DEPTH, |i| if i < together && chunk + i * row < chunks {
+            unroll!(16, |i| if i < together {
                 total = reducer.combine(total, loaded[i]);
             });
-            chunk += together * row;
+            cell = opaque(cell + together * STEP);
         }
-        warp::reduce(
-            total,
-            #[inline(always)]
-            |a, b| reducer.combine(a, b),
-        )
+        while cell < end {
+            total = reducer.combine(total, global::read(partials, 2 * cell));
+            cell += STEP;
+        }
     }
+    total
 }

@@ -49,14 +49,15 @@ pub unsafe fn select<const W: usize, const TILE: usize, O: Operands, V: Pod>(
                         unroll!(W, |i| found[row][i] = keep(first + row * LANES * W, i, &mut packets[row][i]));
                         operands.store(first + row * LANES * W, true, packets[row]);
                     });
-                } else {
-                    unroll!(DEPTH, |row| unroll!(W, |i| {
-                        let index = first + row * LANES * W + i;
-                        if index < len {
-                            let mut item = operands.load::<1>(index, false);
-                            found[row][i] = keep(index, 0, &mut item[0]);
-                            operands.store(index, false, item);
-                        }
+                } else if first < len {
+                    let (mut items, left) = ([[operands.load::<1>(first, false); W]; DEPTH], (len - first).min(TILE));
+                    let exists = |row: usize, i: usize| ((row * LANES * W + i) as u32) < left as u32;
+                    unroll!(DEPTH, |row| unroll!(W, |i| if row + i > 0 && exists(row, i) {
+                        items[row][i] = operands.load(first + row * LANES * W + i, false);
+                    }));
+                    unroll!(DEPTH, |row| unroll!(W, |i| if exists(row, i) {
+                        found[row][i] = keep(first + row * LANES * W, i, &mut items[row][i][0]);
+                        operands.store(first + row * LANES * W + i, false, items[row][i]);
                     }));
                 }
                 unroll!(DEPTH, |row| unroll!(W, |i| counts += u32::from(found[row][i].is_some()) << (8 * row)));

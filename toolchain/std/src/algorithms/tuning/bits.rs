@@ -62,6 +62,8 @@ pub struct Parts {
     pub packets_per_chunk: usize,
     /// A segment's fixed cost, in elements.
     pub gap: usize,
+    /// Up to this many chunks' totals are joined by one lane, and more by a warp.
+    pub chunks_for_a_lane: usize,
     /// Columns are split into strands until there are this many in all.
     pub strands: usize,
     /// A strand reads at least this many times the bytes that it writes.
@@ -76,8 +78,10 @@ pub const PARTS: Parts = Parts {
     packets_per_chunk: 1024,
     // What a lane takes in one turn.
     gap: 16,
-    // Four for each of the 1,024 threads that an H100's multiprocessor then holds, so that all run at once.
-    strands: 1 << 19,
+    // Then a warp's 32 cells hold few that need all its lanes.
+    chunks_for_a_lane: 17,
+    // At four to a thread, an H100 runs them all at once, with 80 registers each.
+    strands: 3 << 17,
     // The scratch of all launches together stays under 2%.
     shrinkage: 64,
 };

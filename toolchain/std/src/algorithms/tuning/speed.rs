@@ -32,9 +32,13 @@ pub const fn packets_loaded_together(bytes: usize) -> usize {
     }
 }
 
-/// The same for a scan, whose threads hold nothing else while they load.
-pub const fn packets_staged_together(bytes: usize) -> usize {
-    4 * packets_loaded_together(3 * bytes)
+/// The same where a thread holds little else, and may have up to `bytes_in_flight`.
+pub const fn loads_within(bytes_in_flight: usize, bytes: usize) -> usize {
+    match bytes_in_flight.checked_div(bytes) {
+        None | Some(16..) => 16,
+        Some(0) => 1,
+        Some(loads) => 1 << loads.ilog2(),
+    }
 }
 
 /// The chain of a scan's or a selection's tiles.
@@ -43,12 +47,12 @@ pub struct Chain {
     pub least_status_words: usize,
     /// Statuses of up to this many words in all use a stream's own memory, and need no launch to clear them.
     pub words_kept: usize,
-    /// The statuses that a tile reads at a time as it looks back: 32, 64 or 128.
-    pub window: usize,
     /// A tile has the cache fetch the one that is this many later.
     pub tiles_ahead: usize,
     /// The blocks that must fit a multiprocessor together.
     pub min_blocks: u32,
+    /// What a thread of a scan loads before it uses any.
+    pub bytes_in_flight: usize,
 }
 
 /// Every chain's.
@@ -57,13 +61,23 @@ pub const CHAIN: Chain = Chain {
     least_status_words: 4,
     // Enough for 2^24 f32. Beyond that, a second launch is lost in the rest.
     words_kept: 8192,
-    // A tile cannot finish before one of these has, and each is a read at every try.
-    window: 64,
     // About 4 MB. A tile that waits for memory holds up all that follow it.
     tiles_ahead: 128,
     // Shared memory allows six on an H100. This leaves a user's function 128 registers.
     min_blocks: 4,
+    // All its share of one array.
+    bytes_in_flight: 256,
 };
+
+/// The statuses that each lane reads as a tile looks back, for values of `bytes`. A tile cannot finish before one of
+/// those tiles has, so more is faster, while the registers last.
+pub const fn statuses_per_lane(bytes: usize) -> usize {
+    match bytes {
+        ..=8 => 4,
+        9..=32 => 2,
+        _ => 1,
+    }
+}
 
 /// The elements in a tile of a selection whose values have `bytes`: a scan's, but at least four for each thread.
 pub const fn selection_tile(bytes: usize) -> usize {
@@ -74,10 +88,14 @@ pub const fn selection_tile(bytes: usize) -> usize {
 pub struct PartBlocks {
     /// The threads in a block.
     pub threads: u32,
-    /// The blocks of a sum that must fit a multiprocessor together.
+    /// The blocks of a sum over segments that must fit a multiprocessor together.
     pub light: u32,
-    /// The same for an extreme or a user's reduction.
+    /// The same for any built-in reduction of columns.
+    pub columns: u32,
+    /// The same for the rest, and for a user's reduction.
     pub heavy: u32,
+    /// What a thread that goes down a column loads before it uses any. One that joins chunks loads twice as much.
+    pub bytes_in_flight: usize,
 }
 
 /// Every such reduction's.
@@ -86,8 +104,12 @@ pub const PART_BLOCKS: PartBlocks = PartBlocks {
     threads: 128,
     // 64 registers.
     light: 8,
+    // 80 registers, for which `PARTS.strands` is chosen.
+    columns: 6,
     // 128 registers.
     heavy: 4,
+    // As much as four packets.
+    bytes_in_flight: 64,
 };
 
 /// A thread takes a packet's worth of columns, unless their accumulators would crowd out its loads.

@@ -111,28 +111,34 @@ pub fn barrier_count(vote: bool) -> u32 {
 #[inline(always)]
 pub fn match_any(mask: u32, bits: u64, bytes: usize) -> u32 {
     match bytes {
-        1 => {
-            // In this form and order, ptxas makes the predicates with one instruction, and needs no selects.
-            macro_rules! agreeing {
-                ($($bit:literal)*) => {{
-                    let mut matching = ballot(mask, true);
-                    // SAFETY: both only compute.
-                    $(unsafe {
-                        let (own, mut votes): (u32, u32);
-                        asm!("and.b32 {}, {}, {};", out(reg32) own, in(reg32) bits as u32, const $bit, options(nomem));
-                        votes = ballot(mask, own != 0);
-                        asm!("{{ .reg .pred p; setp.ne.u32 p, {1}, 0; @!p not.b32 {0}, {0}; }}", inout(reg32) votes,
-                            in(reg32) own, options(nomem));
-                        matching &= votes;
-                    })*
-                    matching
-                }};
-            }
-            agreeing!(1 2 4 8 16 32 64 128)
-        }
+        1 => ballot(mask, true) & agreeing(mask, bits as u32) & agreeing(mask, bits as u32 >> 4),
         8 => match_long(mask, bits),
         _ => match_word(mask, bits as u32),
     }
+}
+
+/// The lanes that agree with this one in four bits, and any that are missing where those are all 0.
+///
+/// In this form and order, ptxas makes the predicates with one instruction, and needs no selects. Given more bits at a
+/// time, it can run out of predicate registers and refuse the kernel.
+#[inline(always)]
+fn agreeing(mask: u32, bits: u32) -> u32 {
+    let mut lanes = u32::MAX;
+    macro_rules! vote_on {
+        ($($bit:literal)*) => {$(
+            // SAFETY: both only compute.
+            unsafe {
+                let (own, mut votes): (u32, u32);
+                asm!("and.b32 {}, {}, {};", out(reg32) own, in(reg32) bits, const $bit, options(nomem));
+                votes = ballot(mask, own != 0);
+                asm!("{{ .reg .pred p; setp.ne.u32 p, {1}, 0; @!p not.b32 {0}, {0}; }}", inout(reg32) votes,
+                    in(reg32) own, options(nomem));
+                lanes &= votes;
+            }
+        )*};
+    }
+    vote_on!(1 2 4 8);
+    lanes
 }
 
 #[inline(always)]
