@@ -139,6 +139,20 @@ fn sums_have_the_same_bits_everywhere_and_in_a_graph() -> Result<()> {
     Ok(())
 }
 
+/// A segment's chunks are joined in one way up to 17, and in another beyond.
+#[test]
+fn segments_of_any_number_of_chunks_are_whole() -> Result<()> {
+    let mut offsets = vec![0];
+    (1..20).chain([600]).for_each(|chunks| offsets.push(offsets[offsets.len() - 1] + 2048 * chunks - chunks % 2));
+    let values = Vec::from_iter(0..offsets[20]);
+    let (x, ends) = (device().upload(&values)?, device().upload(&offsets)?);
+    let sums = reference::over_segments(&values, &offsets, |x| x.iter().sum::<u64>())?;
+    check_results(device(), sums, &|y| device().sum_segments(&x, &ends, y));
+    let lasts = reference::over_segments(&values, &offsets, |x| x.len() as u64 - 1)?;
+    check_results(device(), lasts, &|y| device().argmax_segments(&x, &ends, y));
+    Ok(())
+}
+
 #[test]
 fn bad_offsets_stay_inside_the_arrays() {
     let offset = prop_oneof![4 => 0..21_000u64, 1 => any::<u64>(), 1 => Just(u64::MAX)];

@@ -1,5 +1,6 @@
 //! Checks the safe patterns against the built-in operations and plain kernels, and a launch against cust's, and times them.
 
+mod arrays;
 mod pairs;
 mod stencils;
 
@@ -40,7 +41,8 @@ fn main() -> Result<()> {
     let own = time(device, 5, || dot.run_into((&x, &y), &mut wide))?;
     report("`#[reduce]` dot", own, "built in", time(device, 5, || device.dot_into(&x, &y, &mut narrow))?);
 
-    let others = [stencils::heat, stencils::materials, pairs::wave, pairs::sparse, pairs::advance];
+    let others =
+        [arrays::scan_and_axes, stencils::heat, stencils::materials, pairs::wave, pairs::sparse, pairs::advance];
     others.iter().try_for_each(|compare| compare(device))?;
     if device.is_gpu() { launches(device) } else { Ok(()) }
 }

@@ -91,19 +91,11 @@ pub unsafe fn move_tile<K: Key, const ITEMS: usize>(
         shifts: shared![u64; DIGITS],
         sorted: Shared::dynamic(),
     };
-    let values_of = |(from, to)| {
-        // SAFETY: it is called after `draw`.
-        let (start, len) = unsafe { tile.keys() };
-        Values::<ITEMS> { from, to, pass, start, len }
-    };
     // SAFETY: a barrier ends each step whose writes another thread reads.
     unsafe {
         tile.draw();
         thread::sync_threads();
         let mine = tile.load(keys);
-        if let Some(arrays) = values {
-            values_of(arrays).prefetch();
-        }
         tile.count(&mine);
         thread::sync_threads();
         tile.lay_out();
@@ -112,8 +104,9 @@ pub unsafe fn move_tile<K: Key, const ITEMS: usize>(
         tile.find_shifts();
         thread::sync_threads();
         let digits = tile.write(new_keys);
-        if let Some(arrays) = values {
-            values_of(arrays).follow(&places, &digits, tile.shifts);
+        if let Some((from, to)) = values {
+            let (start, len) = tile.keys();
+            Values::<ITEMS> { from, to, pass, start, len }.follow(&places, &digits, tile.shifts);
         }
     }
 }

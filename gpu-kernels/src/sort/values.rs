@@ -1,8 +1,9 @@
 //! How the values of a tile follow their keys, through the same shared memory.
+//!
+//! Prefetching them makes a sort slower: the tiles in flight then outgrow the cache.
 
 use core::mem::MaybeUninit;
 
-use cuda_std::__private::prefetch_if;
 use cuda_std::shared::Shared;
 use cuda_std::{global, thread, unroll};
 
@@ -23,18 +24,6 @@ impl<const ITEMS: usize> Values<ITEMS> {
     #[inline(always)]
     fn are_words(&self) -> bool {
         self.pass.value_bytes == 4 && (self.from.addr() | self.to.addr()).is_multiple_of(4)
-    }
-
-    /// Has the cache fetch them while the keys are sorted.
-    #[inline(always)]
-    pub unsafe fn prefetch(&self) {
-        const LINE_BYTES: usize = 128;
-        let (first, bytes) = (self.start * self.pass.value_bytes, self.len * self.pass.value_bytes);
-        unroll!(3, |row| {
-            let offset = (row * DIGITS + thread::thread_idx_x() as usize) * LINE_BYTES;
-            // SAFETY: a wanted byte is one of the values'.
-            unsafe { prefetch_if(offset < bytes, self.from.wrapping_add(first + offset)) };
-        });
     }
 
     /// `places` has where this thread's keys went in the sorted tile, and `digits` those of the keys that it wrote.

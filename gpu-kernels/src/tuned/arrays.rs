@@ -13,8 +13,10 @@ use crate::stored::Stored;
 
 /// Eight 16-bit floats, once they are widened, take too many registers.
 const SHORT_PACKET: usize = global::packet_len(&[size_of::<Element>()]);
-const SUM_BLOCKS: u32 = if PACKET == SHORT_PACKET { PART_BLOCKS.light } else { PART_BLOCKS.heavy };
-const COLUMN_BLOCKS: u32 = if PACKET == SHORT_PACKET { PART_BLOCKS.columns } else { PART_BLOCKS.heavy };
+
+const fn blocks(usually: u32) -> u32 {
+    if PACKET == SHORT_PACKET { usually } else { PART_BLOCKS.heavy }
+}
 
 /// Counts in shared memory, with a row of blocks for each `window` bins.
 ///
@@ -59,7 +61,7 @@ macro_rules! in_parts {
         /// # Safety
         /// As for [`reduce_columns`].
         #[allow(missing_docs)]
-        #[kernel(block = PART_BLOCKS.threads, min_blocks = COLUMN_BLOCKS)]
+        #[kernel(block = PART_BLOCKS.threads, min_blocks = $blocks)]
         #[__rare]
         pub unsafe fn $columns(
             x: *const Element, $wants_places: u32, job: Columns,
@@ -84,11 +86,11 @@ macro_rules! in_parts {
 type Total<R> = <R as Reducer<Loaded>>::Accumulator;
 
 in_parts! {
-    SUMS(sum_segments, sum_columns) = Sum: Sum, SUM_BLOCKS, |results, _wants_places| (results.cast(), sum_of);
-    MINIMA(min_segments, min_columns) = Extreme<false>: Extreme::<false>, PART_BLOCKS.heavy, |results, wants_places| {
+    SUMS(sum_segments, sum_columns) = Sum: Sum, blocks(PART_BLOCKS.sum), |results, _wants_places| (results.cast(), sum_of);
+    MINIMA(min_segments, min_columns) = Extreme<false>: Extreme::<false>, blocks(PART_BLOCKS.extreme), |results, wants_places| {
         Either(wants_places == 1, (results.cast(), place_of), (results.cast(), value_of))
     };
-    MAXIMA(max_segments, max_columns) = Extreme<true>: Extreme::<true>, PART_BLOCKS.heavy, |results, wants_places| {
+    MAXIMA(max_segments, max_columns) = Extreme<true>: Extreme::<true>, blocks(PART_BLOCKS.extreme), |results, wants_places| {
         Either(wants_places == 1, (results.cast(), place_of), (results.cast(), value_of))
     };
 }

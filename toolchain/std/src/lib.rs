@@ -209,7 +209,7 @@ pub mod __private {
     };
     pub use crate::algorithms::{chain::*, columns::*, results::*, scan::*, segments::*, select::*};
     pub use crate::arch::entry::*;
-    pub use crate::arch::{opaque, opaque_word, prefetch_if};
+    pub use crate::arch::{opaque, opaque_word};
     pub use crate::array::__slice as slice;
     pub use crate::compat::shared::SharedStatic;
     pub use crate::constant::site_id;

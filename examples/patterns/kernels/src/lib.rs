@@ -1,4 +1,4 @@
-//! axpy, dot and heat, as a user would write them.
+//! axpy, dot, a running sum and heat, as a user would write them.
 
 #![no_std]
 #![deny(unsafe_code)]
@@ -8,7 +8,7 @@ pub mod materials;
 pub mod pairs;
 
 use gridstride_std::stencil::Cross;
-use gridstride_std::{GpuFloat, kernel, map, reduce, stencil};
+use gridstride_std::{GpuFloat, kernel, map, reduce, scan, stencil};
 
 #[map]
 pub fn axpy(a: f32, x: &f32, y: &mut f32) {
@@ -18,6 +18,16 @@ pub fn axpy(a: f32, x: &f32, y: &mut f32) {
 #[reduce(identity = 0.0, combine = |a, b| a + b)]
 pub fn dot(x: &f32, y: &f32) -> f64 {
     f64::from(*x) * f64::from(*y)
+}
+
+#[scan(identity = 0.0, combine = |a, b| a + b)]
+pub fn cumsum(x: &f64) -> f64 {
+    *x
+}
+
+#[reduce(identity = 0.0, combine = |a, b| a + b)]
+pub fn sum(x: &f64) -> f64 {
+    *x
 }
 
 #[stencil]

@@ -68,6 +68,28 @@ fn a_selection_keeps_elements_or_what_it_makes_of_them() -> Result<()> {
     })
 }
 
+/// Later tiles wait for the one that panics, and the chain is left half used.
+#[test]
+fn a_panic_ends_a_chain_and_spoils_no_later_one() -> Result<()> {
+    let device = Device::cpu();
+    let (x, mut y) = (device.zeros(50_000)?, device.zeros(90_000)?);
+    let changes = device.load(PTX, changes())?;
+    assert_refused(changes.run((&x,), &mut y), &["index out of bounds"]);
+    for _ in 0..2 {
+        assert_eq!(changes.run((&x,), y.slice_mut(..50_000)?)?, 1);
+    }
+    Ok(())
+}
+
+#[test]
+fn segments_are_refused_to_a_reduction_that_updates() -> Result<()> {
+    let device = Device::cpu();
+    let ([p, mut x, mut y], offsets) = ([(); 3].map(|()| device.zeros(4).unwrap()), device.upload(&[0, 4])?);
+    let reduction = device.load(PTX, custom_kernels::gathers::four_arrays())?;
+    assert_refused(reduction.run_segments((&p, &p, &mut x, &mut y), &offsets, &mut device.zeros(1)?), &["`&mut`"]);
+    Ok(())
+}
+
 #[test]
 fn a_reduction_runs_along_axes_and_over_segments() -> Result<()> {
     let (shape, offsets) = ([3, 1100, 4], [5, 5, 6, 40, 9000, 13_200]);

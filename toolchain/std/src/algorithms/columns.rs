@@ -93,11 +93,7 @@ unsafe fn strands<const N: usize, O: Operands, R: Reducer<O::Item>>(
         // SAFETY: every index is checked against the end of its matrix, and is this thread's alone.
         unsafe {
             // Single elements are short, so more of them must be in flight.
-            let deep = const {
-                // An accumulator that is larger than a sum may need each element's index too.
-                let index_bytes = if size_of::<R::Accumulator>() > 8 { 4 } else { 0 };
-                loads_within(PART_BLOCKS.bytes_in_flight, size_of::<O::Item>() + index_bytes)
-            };
+            let deep = const { loads_within(PART_BLOCKS.column_bytes_in_flight, size_of::<O::Item>() + 4) };
             while N == 1 && deep > together && index + (deep - 1) * step < end {
                 let mut items = [operands.load::<1>(index, false); 16];
                 unroll!(15, |row| if row + 1 < deep {

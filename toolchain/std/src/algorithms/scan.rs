@@ -176,19 +176,25 @@ unsafe fn walk_runs<const W: usize, const RUN: usize, O: Operands>(
     let (lane, end) = (thread::thread_idx_x() as usize % LANES, len.min(start + LANES * RUN));
     // SAFETY: the caller's condition is that the arrays hold `len`, and that `start` is a multiple of `W`.
     unsafe {
-        if start + LANES * RUN <= len && operands.are_aligned::<W>() {
-            let step = const { depth::<[O::Item; W]>(RUN / W) } * LANES * W;
-            for turn in 0..LANES * RUN / step {
-                let first = start + turn * step + lane * W;
-                let mut packets = [operands.load::<W>(first, true); 16];
-                unroll!(depth::<[O::Item; W]>(RUN / W) - 1, |i| packets[i + 1] =
-                    operands.load(first + (i + 1) * LANES * W, true));
-                unroll!(depth::<[O::Item; W]>(RUN / W), |i| {
-                    visitor.visit(first + i * LANES * W, &mut packets[i]);
-                    operands.store(first + i * LANES * W, true, packets[i]);
-                });
-            }
-            return;
+        let mut whole = core::convert::identity(
+            #[inline(always)]
+            |aligned: bool| {
+                let step = const { depth::<[O::Item; W]>(RUN / W) } * LANES * W;
+                for turn in 0..LANES * RUN / step {
+                    let packet = |i: usize| start + turn * step + (i * LANES + lane) * W;
+                    let mut packets = [operands.load::<W>(packet(0), aligned); 16];
+                    unroll!(depth::<[O::Item; W]>(RUN / W) - 1, |i| packets[i + 1] =
+                        operands.load(packet(i + 1), aligned));
+                    unroll!(depth::<[O::Item; W]>(RUN / W), |i| {
+                        visitor.visit(packet(i), &mut packets[i]);
+                        operands.store(packet(i), aligned, packets[i]);
+                    });
+                }
+            },
+        );
+        if start + LANES * RUN <= len {
+            // As in `walk`.
+            return if operands.are_aligned::<W>() { whole(true) } else { whole(false) };
         }
         let mut first = start + lane;
         while first < end {

@@ -291,7 +291,7 @@ unsafe fn fold_chunks<const STEP: usize, Item, R: Reducer<Item>>(
     reducer: &R,
 ) -> R::Accumulator {
     let mut total = reducer.identity();
-    let together = const { loads_within(2 * PART_BLOCKS.bytes_in_flight, size_of::<R::Accumulator>()) };
+    let together = const { loads_within(PART_BLOCKS.chunk_bytes_in_flight, size_of::<R::Accumulator>()) };
     // SAFETY: the caller's condition is that the cells exist.
     unsafe {
         while cell + (together - 1) * STEP < end {

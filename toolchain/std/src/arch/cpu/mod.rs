@@ -157,10 +157,6 @@ pub unsafe fn take_ticket(counter: *mut u64) -> u64 {
     ticket
 }
 
-/// The host's caches look after themselves.
-///
-/// # Safety
-/// A wanted element must exist.
 #[inline(always)]
 pub unsafe fn prefetch_if<T>(_wanted: bool, _element: *const T) {}
 
