@@ -23,7 +23,7 @@ const fn blocks(usually: u32) -> u32 {
 /// # Safety
 /// `x` must hold `len` elements and `counts` one for each bin. The rest is as for [`histogram::count_in_shared`].
 #[kernel(block = HISTOGRAM.threads, min_blocks = 1)]
-#[__rare]
+#[__no_fma]
 pub unsafe fn histogram_in_shared(x: *const Element, len: usize, bins: Bins, window: u32, counts: *mut u64) {
     // SAFETY: the caller's condition.
     unsafe { histogram::count_in_shared::<SHORT_PACKET, _, _>(Element::operand(x), len, bins, window, counts) }
@@ -34,7 +34,7 @@ pub unsafe fn histogram_in_shared(x: *const Element, len: usize, bins: Bins, win
 /// # Safety
 /// `x` must hold `len` elements and `counts` one for each bin.
 #[kernel(block = HISTOGRAM.threads)]
-#[__rare]
+#[__no_fma]
 pub unsafe fn histogram_in_global(x: *const Element, len: usize, bins: Bins, counts: *mut u64) {
     // SAFETY: the caller's condition.
     unsafe { histogram::count_in_global(Element::operand(x), len, bins, counts) }
@@ -48,7 +48,7 @@ macro_rules! in_parts {
         /// As for [`reduce_segments`].
         #[allow(missing_docs)]
         #[kernel(block = PART_BLOCKS.threads, min_blocks = $blocks)]
-        #[__rare]
+        #[__no_fma]
         pub unsafe fn $segments(
             x: *const Element, $wants_places: u32, job: Segments,
             offsets: *const u64, plan: *const u64, partials: *mut u8, $results: *mut u8,
@@ -62,7 +62,7 @@ macro_rules! in_parts {
         /// As for [`reduce_columns`].
         #[allow(missing_docs)]
         #[kernel(block = PART_BLOCKS.threads, min_blocks = $blocks)]
-        #[__rare]
+        #[__no_fma]
         pub unsafe fn $columns(
             x: *const Element, $wants_places: u32, job: Columns,
             earlier: *const u8, partials: *mut u8, $results: *mut u8,

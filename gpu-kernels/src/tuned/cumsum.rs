@@ -15,7 +15,7 @@ const PACKET: usize = global::packet_len(&[BYTES]);
 /// # Safety
 /// As for [`scan`].
 #[kernel(block = SCAN.threads, min_blocks = CHAIN.min_blocks)]
-#[__rare]
+#[__no_fma]
 pub unsafe fn cumsum(x: *const Element, extent: Extent, chain: *mut u64, y: *mut Element, is_exclusive: u32) {
     // SAFETY: the caller's condition.
     unsafe {

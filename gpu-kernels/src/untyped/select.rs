@@ -21,7 +21,7 @@ pub fn select_longs(_x: &u64, flag: &u8) -> bool {
 /// # Safety
 /// As for [`select()`], with a tile for values of eight bytes.
 #[kernel(block = SCAN.threads, min_blocks = CHAIN.min_blocks)]
-#[__rare]
+#[__no_fma]
 pub unsafe fn select_bytes(
     x: *const u8,
     flags: *const u8,

@@ -30,6 +30,24 @@ unsafe fn fill(y: &mut [f32]) {}
 #[map]
 fn fill(y: *mut f32) {}
 
+#[cfg(misuse = "a_scan_in_2d")]
+#[gridstride_std::scan(identity = 0, combine = |a, b| a + b)]
+fn rows(Index([row, _]): Index<2>) -> usize {
+    row
+}
+
+#[cfg(misuse = "a_selection_that_returns_a_number")]
+#[gridstride_std::select]
+fn flagged(flag: &u8) -> u8 {
+    *flag
+}
+
+#[cfg(misuse = "a_selection_of_no_array")]
+#[gridstride_std::select]
+fn even(Index([i]): Index<1>) -> bool {
+    i % 2 == 0
+}
+
 pub fn run_in_2d(map: Launcher<Map<(), 2>>, reduce: Launcher<Reduce<(), f32, 2>>) -> Result<f32> {
     #[cfg(misuse = "run_on_a_2d_map")]
     map.run(())?;

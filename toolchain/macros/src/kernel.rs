@@ -10,15 +10,16 @@ use crate::params::{Kind, Param, params};
 use crate::stamp::Stamp;
 use crate::{std_path, trace};
 
-/// Marks a kernel that the CPU device runs only when told to, so that the host compiles no faster copy of it.
-pub fn rare_on_the_cpu(kernel: Tokens) -> Tokens {
+/// Marks a kernel that the CPU device seldom runs, or that has no fused multiply-add. The host then compiles no second
+/// copy of it for processors that have the instruction.
+pub fn without_fma_on_the_cpu(kernel: Tokens) -> Tokens {
     let mut function: ItemFn = syn::parse_quote!(#kernel);
-    function.attrs.push(syn::parse_quote!(#[__rare]));
+    function.attrs.push(syn::parse_quote!(#[__no_fma]));
     quote!(#function)
 }
 
 pub fn expand(options: Options, mut function: ItemFn) -> Result<Declared> {
-    let is_rare = function.attrs.extract_if(.., |attribute| attribute.path().is_ident("__rare")).count() > 0;
+    let has_no_fma = function.attrs.extract_if(.., |attribute| attribute.path().is_ident("__no_fma")).count() > 0;
     let [block, max_threads, min_blocks] = options.take(["block", "max_threads", "min_blocks"])?;
     let mut params = params(&function.sig)?;
     if let ReturnType::Type(..) = function.sig.output {
@@ -36,7 +37,7 @@ pub fn expand(options: Options, mut function: ItemFn) -> Result<Declared> {
     let Outside { name, visibility, attributes } = &outside;
     let (on_gpu, on_cpu) = trace::for_both_devices(function);
     let gpu_entry = gpu_entry(name, &on_gpu, &params, &shape, &stamp);
-    let cpu_entry = cpu_entry(name, &on_cpu, &params, &shape, &stamp, [is_safe, is_rare]);
+    let cpu_entry = cpu_entry(name, &on_cpu, &params, &shape, &stamp, [is_safe, has_no_fma]);
     let (handle, markers) = (format_ident!("{}", if is_safe { "SafeKernel" } else { "Kernel" }), markers(&params));
     Ok(Declared {
         on_gpu: quote! {
@@ -131,7 +132,7 @@ fn cpu_entry(
     params: &[Param],
     shape: &Tokens,
     stamp: &Stamp,
-    [is_safe, is_rare]: [bool; 2],
+    [is_safe, has_no_fma]: [bool; 2],
 ) -> Tokens {
     let std = std_path();
     let (names, types, arguments) = lowered(params, is_safe);
@@ -139,7 +140,7 @@ fn cpu_entry(
     quote! {
         #body
         unsafe fn __entry(__params: *const *const u8) {
-            #std::__private::with_fma::<{ !#is_rare }>(#[inline(always)] || unsafe {
+            #std::__private::with_fma::<{ !#has_no_fma }>(#[inline(always)] || unsafe {
                 #(let #names = (*__params.add(#positions)).cast::<#types>().read_unaligned();)*
                 __body(#(#arguments),*)
             })

@@ -5,7 +5,7 @@ use quote::{format_ident, quote};
 use syn::{Error, ItemFn, Result, ReturnType, Type};
 
 use crate::declared::Declared;
-use crate::kernel::{markers, rare_on_the_cpu};
+use crate::kernel::{markers, without_fma_on_the_cpu};
 use crate::options::{Options, required};
 use crate::patterns::{Pattern, Walk};
 use crate::std_path;
@@ -64,7 +64,7 @@ pub fn expand(options: Options, function: ItemFn) -> Result<Declared> {
         ),
     ] {
         let blocks = quote!(#private::tuning::PART_BLOCKS);
-        let kernel = rare_on_the_cpu(pattern.kernel(
+        let kernel = without_fma_on_the_cpu(pattern.kernel(
             name,
             quote!(block = #blocks.threads, min_blocks = #blocks.heavy),
             quote!(__extent: #private::Extent, #parameters, __partials: *mut #result, __results: *mut #result),

@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Attribute, Error, Expr, ExprLit, FnArg, Ident, ItemFn, Lit, Result, Type};
 
 use crate::declared::Declared;
-use crate::kernel::rare_on_the_cpu;
+use crate::kernel::without_fma_on_the_cpu;
 use crate::options::Options;
 use crate::params::{Kind, Param};
 use crate::patterns::{Pattern, index_rank};
@@ -190,7 +190,11 @@ impl Rule {
                 fused::<#neighbours, { #tiling.sizes.width }, { #tiling.sizes.rows }, { #tiling.sizes.warps },
                     { #tiling.sizes.depth }, #is_insulated>
             };
-            kernels.extend(rare_on_the_cpu(kernel(name, quote!(block = #tiling.threads(), min_blocks = 1), function)));
+            kernels.extend(without_fma_on_the_cpu(kernel(
+                name,
+                quote!(block = #tiling.threads(), min_blocks = 1),
+                function,
+            )));
         }
         let handles = quote! {
             #std::launch::Pipelined {
@@ -248,7 +252,7 @@ impl Rule {
         let options = quote!(block = #resident::threads(__DEMAND.state.rank), min_blocks = #sizes.min_blocks);
         let patch = quote!({ #sizes.patch[0] }, { #sizes.patch[1] }, { #sizes.patch[2] });
         let kernel = self.general(&name, options, quote!(resident), patch, quote!(#sizes.exists));
-        (rare_on_the_cpu(kernel), only_if(quote!(#sizes.exists), quote!((#name().entry(), const { #sizes }))))
+        (without_fma_on_the_cpu(kernel), only_if(quote!(#sizes.exists), quote!((#name().entry(), const { #sizes }))))
     }
 }
 

@@ -8,7 +8,7 @@ use super::Operands;
 use super::reduce::Reducer;
 use super::results::{Part, Results};
 use super::tuning::{PART_BLOCKS, PARTS, columns_per_thread, loads_within, packets_loaded_together};
-use crate::arch::opaque;
+use crate::arch::{SPECIALISES, opaque};
 use crate::{global, grid, unroll};
 
 const DEPTH: usize = PARTS.packets_in_flight;
@@ -94,7 +94,7 @@ unsafe fn strands<const N: usize, O: Operands, R: Reducer<O::Item>>(
         unsafe {
             // Single elements are short, so more of them must be in flight.
             let deep = const { loads_within(PART_BLOCKS.column_bytes_in_flight, size_of::<O::Item>() + 4) };
-            while N == 1 && deep > together && index + (deep - 1) * step < end {
+            while const { SPECIALISES && N == 1 } && deep > together && index + (deep - 1) * step < end {
                 let mut items = [operands.load::<1>(index, false); 16];
                 unroll!(15, |row| if row + 1 < deep {
                     items[row + 1] = operands.load(index + (row + 1) * step, false);

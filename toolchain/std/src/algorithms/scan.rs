@@ -194,7 +194,13 @@ unsafe fn walk_runs<const W: usize, const RUN: usize, O: Operands>(
         );
         if start + LANES * RUN <= len {
             // As in `walk`.
-            return if operands.are_aligned::<W>() { whole(true) } else { whole(false) };
+            return if const { !arch::SPECIALISES } {
+                whole(operands.are_aligned::<W>())
+            } else if operands.are_aligned::<W>() {
+                whole(true)
+            } else {
+                whole(false)
+            };
         }
         let mut first = start + lane;
         while first < end {

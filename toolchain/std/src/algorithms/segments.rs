@@ -207,7 +207,7 @@ unsafe fn fold_share<const W: usize, O: Operands, R: Reducer<O::Item>>(
     let together = const { packets_loaded_together(size_of::<[O::Item; W]>()) };
     // SAFETY: every place is checked against `len`, and whole packets are aligned.
     unsafe {
-        if operands.are_aligned::<W>() && start.is_multiple_of(W) {
+        if const { arch::SPECIALISES } && operands.are_aligned::<W>() && start.is_multiple_of(W) {
             while at + (DEPTH as u32 - 1) * row + W as u32 <= len {
                 let index = |packet: usize| start + (at + packet as u32 * row) as usize;
                 let mut packets = [operands.load::<W>(index(0), true); DEPTH];
@@ -294,7 +294,7 @@ unsafe fn fold_chunks<const STEP: usize, Item, R: Reducer<Item>>(
     let together = const { loads_within(PART_BLOCKS.chunk_bytes_in_flight, size_of::<R::Accumulator>()) };
     // SAFETY: the caller's condition is that the cells exist.
     unsafe {
-        while cell + (together - 1) * STEP < end {
+        while const { arch::SPECIALISES } && cell + (together - 1) * STEP < end {
             let mut loaded = [total; 16];
             unroll!(16, |i| if i < together {
                 loaded[i] = global::read(partials, 2 * (cell + i * STEP));

@@ -78,7 +78,9 @@ pub unsafe fn walk_share<const W: usize, const DEPTH: usize, O: Operands>(
             },
         );
         // In one loop for both, ptxas would not keep all the loads in flight.
-        if operands.are_aligned::<W>() {
+        if const { !arch::SPECIALISES } {
+            whole_tiles(operands.are_aligned::<W>())
+        } else if operands.are_aligned::<W>() {
             whole_tiles(true)
         } else {
             whole_tiles(false)

@@ -117,10 +117,26 @@ pub mod math {
 fn packet_at<T, const W: usize, const PACKET: bool>(kind: AccessKind, array: *const T, index: usize) -> *mut [T; W] {
     let packet = array.wrapping_add(index).cast::<[T; W]>().cast_mut();
     let align = access_bytes::<T, W, PACKET>();
-    assert!(packet.addr().is_multiple_of(align), "a packet is not aligned to {align} bytes");
-    let (pointer, address) = (array.addr(), packet.addr());
-    thread::access(Access { kind, pointer, align: 1, address, bytes: size_of::<[T; W]>(), may_be_elsewhere: false });
+    if !packet.addr().is_multiple_of(align) | thread::is_checked() {
+        check_packet(kind, array.addr(), packet.addr(), size_of::<[T; W]>(), align);
+    }
     packet
+}
+
+/// Kernels have thousands of accesses, so what is out of line here shortens the host's build.
+#[cold]
+#[inline(never)]
+#[track_caller]
+fn check_packet(kind: AccessKind, pointer: usize, address: usize, bytes: usize, align: usize) {
+    assert!(address.is_multiple_of(align), "a packet is not aligned to {align} bytes");
+    thread::access(Access { kind, pointer, align: 1, address, bytes, may_be_elsewhere: false });
+}
+
+#[cold]
+#[inline(never)]
+#[track_caller]
+fn out_of_bounds(index: usize, len: usize) -> ! {
+    panic!("index {index} is out of bounds of a shared array of {len}");
 }
 
 /// Reads `W` elements at `array[index]`, as one aligned packet if `PACKET`.
@@ -191,7 +207,9 @@ impl SharedAddress {
     #[inline(always)]
     fn array<T>(self, last: usize) -> *mut T {
         let len = self.bytes / size_of::<T>();
-        assert!(last < len, "index {last} is out of bounds of a shared array of {len}");
+        if last >= len {
+            out_of_bounds(last, len);
+        }
         self.start.cast()
     }
 
