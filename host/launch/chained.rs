@@ -53,7 +53,8 @@ impl<K> Launcher<K> {
         unsafe { self.kernel.launch(device, Launch::of_blocks(tiles, SCAN.threads), &packed) }
     }
 
-    /// Selects from `len` elements with a kernel that stages values of `staged_bytes`. Without a `count`, it waits for that.
+    /// Selects from `len` elements with a kernel that stages values of `staged_bytes`. Without a `count`, it waits for
+    /// that.
     pub(crate) fn select<R: Pod>(
         &self,
         packed: Packed<'_>,

@@ -15,12 +15,13 @@ use crate::memory::{Buffer, View, ViewMut};
 use crate::types::{Result, cells, require};
 
 impl<P, R: Pod, const RANK: usize> Launcher<Reduce<P, R, RANK>> {
-    /// Queues the reduction along one axis of `shape`. Its arrays have that shape, in row-major order, and `results` has
-    /// it without that axis. An `Index<1>` counts through the whole array.
+    /// Queues the reduction along one axis of `shape`. Its arrays have that shape, in row-major order, and `results`
+    /// has it without that axis. An `Index<1>` counts through the whole array.
     ///
     /// # Errors
-    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if a length does not fit the shape, if there is no such axis,
-    /// or if an `Index` has other dimensions than the shape. On the CPU device, [`Error::Kernel`](crate::Error::Kernel).
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if a length does not fit the shape, if there is no such
+    /// axis, or if an `Index` has other dimensions than the shape. On the CPU device,
+    /// [`Error::Kernel`](crate::Error::Kernel).
     pub fn run_axis<'a>(
         &self,
         args: impl Args<'a, P>,

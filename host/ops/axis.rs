@@ -21,7 +21,8 @@ impl Device {
     /// ```
     ///
     /// # Errors
-    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if a length does not fit the shape, or there is no such axis.
+    /// [`Error::InvalidInput`](crate::Error::InvalidInput) if a length does not fit the shape, or there is no such
+    /// axis.
     pub fn sum_axis<'a, T: Number>(
         &self,
         x: impl Into<View<'a, T>>,

@@ -14,7 +14,8 @@ use crate::types::{Number, Result, require};
 impl Device {
     /// Sets `counts` to how many elements of `x` fall in each of so many equal bins across `range`, as NumPy does.
     ///
-    /// A bin holds its lower edge, and the last holds the end of the range too. NaNs and values outside are not counted.
+    /// A bin holds its lower edge, and the last holds the end of the range too. NaNs and values outside are not
+    /// counted.
     ///
     /// ```
     /// # let device = gridstride::Device::auto()?;

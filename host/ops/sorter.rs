@@ -11,7 +11,8 @@ use crate::launch::{Packed, ReadyKernel};
 use crate::memory::{Buffer, View};
 use crate::types::Result;
 
-/// The values that a pass moves, each array with the size of its elements. With none to read, they are the keys' indices.
+/// The values that a pass moves, each array with the size of its elements. With none to read, they are the keys'
+/// indices.
 pub(super) struct Moved<'a> {
     pub from: Option<(View<'a, u8>, usize)>,
     pub to: (View<'a, u8>, usize),

@@ -158,7 +158,8 @@ fn check_sums(device: &Device, y: &Buffer<f32>, expected: Vec<f64>) -> Result<()
         .try_for_each(|(sum, exact)| check_close("a sum", sum.into(), exact, 1e-7))
 }
 
-/// Half the segments are empty, and each tenfold range of lengths up to 2^24 holds about as much of the data as another.
+/// Half the segments are empty, and each tenfold range of lengths up to 2^24 holds about as much of the data as
+/// another.
 fn mixed_offsets(len: u64) -> Vec<u64> {
     let mut offsets = vec![0];
     while let Some(&end) = offsets.last().filter(|&&end| end < len) {

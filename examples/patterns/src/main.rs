@@ -1,4 +1,5 @@
-//! Checks the safe patterns against the built-in operations and plain kernels, and a launch against cust's, and times them.
+//! Checks the safe patterns against the built-in operations and plain kernels, and a launch against cust's, and times
+//! them.
 
 mod arrays;
 mod pairs;

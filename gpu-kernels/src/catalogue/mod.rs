@@ -51,7 +51,8 @@ table! {
         maxima: &'static InParts = &arrays::MAXIMA;
 
         cumsum: Scan<(Ptr<T>,), T> = scan_of_same_size(cumsum::cumsum());
-        histogram_in_shared: Kernel<(Ptr<T>, Value<usize>, Value<Bins>, Value<u32>, PtrMut<u64>)> = arrays::histogram_in_shared();
+        histogram_in_shared: Kernel<(Ptr<T>, Value<usize>, Value<Bins>, Value<u32>, PtrMut<u64>)> =
+            arrays::histogram_in_shared();
         histogram_in_global: Kernel<(Ptr<T>, Value<usize>, Value<Bins>, PtrMut<u64>)> = arrays::histogram_in_global();
     }
 }
@@ -126,7 +127,8 @@ table! {
 
         select_words: Select<(Ptr<u32>, Ptr<u8>), u32> = select_words();
         select_longs: Select<(Ptr<u64>, Ptr<u8>), u64> = select_longs();
-        select_bytes: Kernel<(Ptr<u8>, Ptr<u8>, Value<usize>, Value<Extent>, PtrMut<u64>, PtrMut<u8>, PtrMut<u64>)> = select_bytes();
+        select_bytes: Kernel<(Ptr<u8>, Ptr<u8>, Value<usize>, Value<Extent>, PtrMut<u64>, PtrMut<u8>, PtrMut<u64>)> =
+            select_bytes();
 
         // For keys of 2, 4 and 8 bytes, and then without values and with them.
         count_digits: [Kernel<(Ptr<u8>, Value<usize>, Value<Order>, PtrMut<u64>)>; 3] =

@@ -56,8 +56,8 @@ pub unsafe fn add_carries(carries: &[f32], y: *mut f32, len: usize) {
     }
 }
 
-/// Rung 4: one launch, in which each tile waits for the one before. `baton` is two zeros: a counter, and then the number
-/// of finished tiles above the bits of their sum.
+/// Rung 4: one launch, in which each tile waits for the one before. `baton` is two zeros: a counter, and then the
+/// number of finished tiles above the bits of their sum.
 #[kernel(block = THREADS as u32)]
 pub unsafe fn chained(x: &[f32], y: *mut f32, baton: *mut u64) {
     let (drawn, carried, is_first) = (shared![u64; 1], shared![f32; 1], block::thread_rank() == 0);

@@ -25,7 +25,8 @@ impl<K: Key, const IS_FLOAT: bool> Visitor<K> for Counting<IS_FLOAT> {
 /// Leaves where each digit's keys start, for every byte.
 ///
 /// # Safety
-/// `keys` must hold `len`, of which fewer than 2^32 fall to a block. `control` must be as [`super::control_words`] says.
+/// `keys` must hold `len`, of which fewer than 2^32 fall to a block. `control` must be as [`super::control_words`]
+/// says.
 #[inline(always)]
 pub unsafe fn count_digits<K: Key, const W: usize>(keys: *const K, len: usize, order: Order, control: *mut u64) {
     let (counts, digit, bytes) = (shared![u32; 8 * DIGITS], thread::thread_idx_x() as usize, 0..size_of::<K>());

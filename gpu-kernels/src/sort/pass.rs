@@ -69,8 +69,8 @@ unsafe fn count_before(count: u32) -> u32 {
 /// Moves one tile of the keys, and any values, to their places. Null new keys are not written.
 ///
 /// # Safety
-/// The arrays must hold `pass.len` elements, and none may overlap. A block must have `SORT.tile_bytes` of dynamic shared
-/// memory. `control` must be as the sort's earlier launches left it, and they must have had the same grid.
+/// The arrays must hold `pass.len` elements, and none may overlap. A block must have `SORT.tile_bytes` of dynamic
+/// shared memory. `control` must be as the sort's earlier launches left it, and they must have had the same grid.
 #[cfg_attr(target_os = "cuda", inline(always))]
 // The host compiles it once for each size of key.
 #[cfg_attr(not(target_os = "cuda"), inline(never))]
@@ -111,8 +111,8 @@ pub unsafe fn move_tile<K: Key, const ITEMS: usize>(
     }
 }
 
-/// A block's tile. Each warp has neighbouring keys, which its lanes take in turn. Registers are scarce, so what one step
-/// leaves for a later one waits in shared memory.
+/// A block's tile. Each warp has neighbouring keys, which its lanes take in turn. Registers are scarce, so what one
+/// step leaves for a later one waits in shared memory.
 struct Tile<K, const ITEMS: usize> {
     pass: Pass,
     is_float: bool,

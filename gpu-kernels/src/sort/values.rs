@@ -57,7 +57,8 @@ impl<const ITEMS: usize> Values<ITEMS> {
                 });
                 return;
             }
-            // Each place in the sorted tile gets its key's old place and its digit, and the values are fetched by those.
+            // Each place in the sorted tile gets its key's old place and its digit, and the values are fetched by
+            // those.
             let (halves, left) = (Shared::<u16>::dynamic(), left_after(own, self.len));
             thread::sync_threads();
             unroll!(ITEMS, |i| {

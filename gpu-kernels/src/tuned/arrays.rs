@@ -1,7 +1,7 @@
 //! The histograms, and the reductions of segments and columns, that every element type has.
 
 use cuda_std::__private::tuning::{HISTOGRAM, PART_BLOCKS};
-use cuda_std::__private::{Columns, Either, Part, Reducer, Segments, reduce_columns, reduce_segments};
+use cuda_std::__private::{Columns, Either, Part, Reducer, Results, Segments, reduce_columns, reduce_segments};
 use cuda_std::{global, kernel};
 
 use super::Element;
@@ -43,19 +43,19 @@ pub unsafe fn histogram_in_global(x: *const Element, len: usize, bins: Bins, cou
 /// Declares the kernels that run `$reducer` over segments and over columns, and says what the host must know of them.
 /// They end with the parameters that those of `#[reduce]` do. If `wants_places` is 1, an extreme's results are `u64`s.
 macro_rules! in_parts {
-    ($($name:ident($segments:ident, $columns:ident) = $reducer:ty: $value:expr, $blocks:expr, |$results:ident, $wants_places:ident| $finish:expr;)*) => {$(
+    ($($name:ident($segments:ident, $columns:ident) = $reducer:path, $blocks:expr, $results:ident;)*) => {$(
         /// # Safety
         /// As for [`reduce_segments`].
         #[allow(missing_docs)]
         #[kernel(block = PART_BLOCKS.threads, min_blocks = $blocks)]
         #[__no_fma]
         pub unsafe fn $segments(
-            x: *const Element, $wants_places: u32, job: Segments,
-            offsets: *const u64, plan: *const u64, partials: *mut u8, $results: *mut u8,
+            x: *const Element, wants_places: u32, job: Segments,
+            offsets: *const u64, plan: *const u64, partials: *mut u8, results: *mut u8,
         ) {
-            let scratch = (offsets, plan, partials.cast());
+            let (scratch, results) = ((offsets, plan, partials.cast()), $results(results, wants_places));
             // SAFETY: the caller's condition.
-            unsafe { reduce_segments::<PACKET, _, _>(Element::operand(x), job, scratch, &$value, $finish) }
+            unsafe { reduce_segments::<PACKET, _, _>(Element::operand(x), job, scratch, &$reducer, results) }
         }
 
         /// # Safety
@@ -64,12 +64,12 @@ macro_rules! in_parts {
         #[kernel(block = PART_BLOCKS.threads, min_blocks = $blocks)]
         #[__no_fma]
         pub unsafe fn $columns(
-            x: *const Element, $wants_places: u32, job: Columns,
-            earlier: *const u8, partials: *mut u8, $results: *mut u8,
+            x: *const Element, wants_places: u32, job: Columns,
+            earlier: *const u8, partials: *mut u8, results: *mut u8,
         ) {
-            let scratch = (earlier.cast(), partials.cast());
+            let (scratch, results) = ((earlier.cast(), partials.cast()), $results(results, wants_places));
             // SAFETY: the caller's condition.
-            unsafe { reduce_columns::<PACKET, _, _>(Element::operand(x), job, scratch, &$value, $finish) }
+            unsafe { reduce_columns::<PACKET, _, _>(Element::operand(x), job, scratch, &$reducer, results) }
         }
 
         #[cfg(not(target_os = "cuda"))]
@@ -86,13 +86,19 @@ macro_rules! in_parts {
 type Total<R> = <R as Reducer<Loaded>>::Accumulator;
 
 in_parts! {
-    SUMS(sum_segments, sum_columns) = Sum: Sum, blocks(PART_BLOCKS.sum), |results, _wants_places| (results.cast(), sum_of);
-    MINIMA(min_segments, min_columns) = Extreme<false>: Extreme::<false>, blocks(PART_BLOCKS.extreme), |results, wants_places| {
-        Either(wants_places == 1, (results.cast(), place_of), (results.cast(), value_of))
-    };
-    MAXIMA(max_segments, max_columns) = Extreme<true>: Extreme::<true>, blocks(PART_BLOCKS.extreme), |results, wants_places| {
-        Either(wants_places == 1, (results.cast(), place_of), (results.cast(), value_of))
-    };
+    SUMS(sum_segments, sum_columns) = Sum, blocks(PART_BLOCKS.sum), sums;
+    MINIMA(min_segments, min_columns) = Extreme::<false>, blocks(PART_BLOCKS.extreme), extremes;
+    MAXIMA(max_segments, max_columns) = Extreme::<true>, blocks(PART_BLOCKS.extreme), extremes;
+}
+
+#[inline(always)]
+fn sums(results: *mut u8, _wants_places: u32) -> impl Results<Total<Sum>> {
+    (results.cast(), sum_of)
+}
+
+#[inline(always)]
+fn extremes(results: *mut u8, wants_places: u32) -> impl Results<Total<Extreme<true>>> {
+    Either(wants_places == 1, (results.cast(), place_of), (results.cast(), value_of))
 }
 
 #[inline(always)]

@@ -24,7 +24,8 @@ macro_rules! sorts {
             #[kernel(block = DIGITS as u32, min_blocks = SORT.min_blocks)]
             #[__no_fma]
             pub unsafe fn $pass(
-                pass: Pass, keys: *const u8, new_keys: *mut u8, values: *const u8, new_values: *mut u8, control: *mut u64,
+                pass: Pass, keys: *const u8, new_keys: *mut u8,
+                values: *const u8, new_values: *mut u8, control: *mut u64,
             ) {
                 let (keys, values) = ((keys.cast(), new_keys.cast()), $has_values.then_some((values, new_values)));
                 const ITEMS: usize = sort::tile_len(size_of::<$key>()) / DIGITS;

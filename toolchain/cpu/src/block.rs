@@ -103,7 +103,8 @@ impl<'a> Block<'a> {
         Self { grid, index: [0; 3], threads: threads.collect(), idle_fibers: vec![], surroundings }
     }
 
-    /// `active` counts the launch's workers that are not stalled. A block that waits gives up once another `has_failed`.
+    /// `active` counts the launch's workers that are not stalled. A block that waits gives up once another
+    /// `has_failed`.
     pub fn run(&mut self, rank: u64, active: &AtomicUsize, has_failed: impl Fn() -> bool) -> Result<(), Fault> {
         self.index = coordinates(rank, self.grid.blocks);
         thread::set_block(self.index);

@@ -141,7 +141,8 @@ fn forwarder(function: &ItemFn, name: &Ident, turbofish: &Tokens) -> ItemFn {
     }
 }
 
-/// Moves a reduction's or a scan's `identity` and `combine` into generic functions, to mean what they would in its body.
+/// Moves a reduction's or a scan's `identity` and `combine` into generic functions, to mean what they would in its
+/// body.
 fn hoist_operator(options: &mut Options, function: &ItemFn, turbofish: &Tokens) -> Vec<ItemFn> {
     let syn::ReturnType::Type(_, result) = &function.sig.output else { return Vec::new() };
     let (generics, bounds) = (&function.sig.generics, &function.sig.generics.where_clause);

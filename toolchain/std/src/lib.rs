@@ -139,8 +139,8 @@ pub use gridstride_macros::reduce;
 /// }
 /// ```
 ///
-/// The result must be [`Pod`], of at most 64 bytes. `combine` must be associative, but for rounding. It gets the earlier
-/// value first, so it need not be commutative. The order depends on nothing but the result's size.
+/// The result must be [`Pod`], of at most 64 bytes. `combine` must be associative, but for rounding. It gets the
+/// earlier value first, so it need not be commutative. The order depends on nothing but the result's size.
 pub use gridstride_macros::scan;
 
 /// Like [`macro@map`], and keeps some of the elements, in their order.

@@ -130,8 +130,8 @@ impl<A: Pod> Link<A> {
         }
     }
 
-    /// Fills the window with the earlier tiles' values, nearest first. Returns the place of a prefix that has only totals
-    /// before it.
+    /// Fills the window with the earlier tiles' values, nearest first. Returns the place of a prefix that has only
+    /// totals before it.
     #[inline(always)]
     unsafe fn wait_for_prefix(&self, window: shared::Shared<A>) -> usize {
         let lane = thread::thread_idx_x() as usize;

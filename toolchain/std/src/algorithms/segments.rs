@@ -2,8 +2,8 @@
 //!
 //! Lay the segments end to end, with a gap after each to stand for its fixed cost, and cut that line into equal cells.
 //! A warp takes the segments that start in one cell. It gives each as many lanes as its length deserves, so it can work
-//! on several at once. A segment that is longer than a cell is cut into chunks, which the warps of later cells take, and
-//! a second launch joins their totals. So the order of a segment's terms depends on its length alone.
+//! on several at once. A segment that is longer than a cell is cut into chunks, which the warps of later cells take,
+//! and a second launch joins their totals. So the order of a segment's terms depends on its length alone.
 
 use super::Operands;
 use super::reduce::Reducer;
@@ -89,9 +89,9 @@ impl Segments {
 /// Reduces each segment into `results`. `job.chunk` is `PARTS.packets_per_chunk` packets.
 ///
 /// # Safety
-/// There must be a warp for each cell, or to join, a thread. The arrays must hold `job.len` elements, and may be updated only if there are no
-/// offsets. Otherwise `offsets` must hold `job.count + 1`, and `plan` what `search` gives for each cell and one more.
-/// If a segment can be longer than a chunk, `partials` must hold two for each cell.
+/// There must be a warp for each cell, or to join, a thread. The arrays must hold `job.len` elements, and may be
+/// updated only if there are no offsets. Otherwise `offsets` must hold `job.count + 1`, and `plan` what `search` gives
+/// for each cell and one more. If a segment can be longer than a chunk, `partials` must hold two for each cell.
 #[inline(always)]
 pub unsafe fn reduce_segments<const W: usize, O: Operands, R: Reducer<O::Item>>(
     operands: O,

@@ -31,8 +31,8 @@ pub unsafe fn select<const W: usize, const TILE: usize, O: Operands, V: Pod>(
     let (rank, part) = (thread::thread_idx_x() as usize, TILE / (THREADS / LANES));
     let (warp, lane) = (rank / LANES, rank % LANES);
     let (packed, per_warp) = (shared![V; TILE], shared![u32; THREADS / LANES]);
-    // SAFETY: every index is checked against `len`. A warp keeps to its own part of the tile, and all its lanes take the
-    // same turns.
+    // SAFETY: every index is checked against `len`. A warp keeps to its own part of the tile, and all its lanes take
+    // the same turns.
     unsafe {
         let link = Link::<u64>::join(chain);
         let (start, mut kept) = (link.tile * TILE + warp * part, 0u32);
