@@ -56,7 +56,8 @@ impl Bins {
 
     #[inline(always)]
     fn search(&self, x: f64) -> usize {
-        let (mut bin, mut end) = (0, self.count);
+        // A subnormal width can round up so far that the last edges pass the range's end.
+        let (mut bin, mut end) = (if x == self.high { self.count - 1 } else { 0 }, self.count);
         while end - bin > 1 {
             let middle = bin + (end - bin) / 2;
             (bin, end) = if self.edge(middle as f64) <= x { (middle, end) } else { (bin, middle) };

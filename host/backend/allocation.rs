@@ -103,7 +103,7 @@ impl Allocation {
     }
 
     /// Lets threads use it at once with no borrow.
-    pub(super) fn unborrowed(mut self) -> Self {
+    pub fn unborrowed(mut self) -> Self {
         self.turn = Some(Mutex::default());
         self
     }

@@ -80,11 +80,11 @@ impl Queue {
     }
 
     fn order(&self, accesses: &[Access<'_>], is_open: bool, enqueue: impl FnOnce() -> Result<()>) -> Result<()> {
-        let Some((gpu, stream)) = self.gpu() else { return enqueue() };
         let use_of =
             |access: &Access<'_>| Use { stream: self.id, bytes: access.bytes.clone(), writes: access.writes, is_open };
         let _turns: SmallVec<[_; 1]> =
             accesses.iter().filter_map(|access| access.allocation.turn.as_ref()).map(lock).collect();
+        let Some((gpu, stream)) = self.gpu() else { return enqueue() };
         accesses
             .iter()
             .try_for_each(|access| lock(&access.allocation.uses).order(&use_of(access), &mut (gpu, stream)))?;

@@ -77,8 +77,6 @@ impl Recording {
 /// A finished recording, which on a GPU is one CUDA graph.
 pub(crate) struct Replay {
     graph: Option<Mutex<driver::Graph>>,
-    /// Held during a replay on the CPU device, whose pieces of work may share scratch.
-    turn: Mutex<()>,
     recording: Recording,
     kernels: Vec<Arc<Loaded>>,
 }
@@ -91,7 +89,7 @@ impl Replay {
         let mut kernels: Vec<_> = recording.work().filter_map(kernel).collect();
         kernels.sort_unstable_by_key(Arc::as_ptr);
         kernels.dedup_by_key(|kernel| Arc::as_ptr(kernel));
-        Ok(Self { graph: graph.map(Mutex::new), turn: Mutex::default(), recording, kernels })
+        Ok(Self { graph: graph.map(Mutex::new), recording, kernels })
     }
 
     pub fn queue(&self) -> &Queue {
@@ -103,7 +101,6 @@ impl Replay {
         // SAFETY: the recording keeps the memory, and each launch was vouched for when it was recorded.
         queue.in_order(&accesses, || unsafe {
             let Some(((gpu, stream), graph)) = queue.gpu().zip(self.graph.as_ref()) else {
-                let _turn = lock(&self.turn);
                 return self.recording.work().try_for_each(|work| queue.submit(&work, &[]));
             };
             gpu.call(|| lock(graph).launch(stream))?;

@@ -122,7 +122,8 @@ impl PartsReduction<'_> {
     }
 
     fn columns<R: Pod>(&self, mut job: Columns, results: View<'_, R>) -> Result<()> {
-        let (device, InParts { columns, packet_len, accumulator_bytes, .. }) = (self.device, *self.kernels);
+        let (device, InParts { columns, packet_len, element_bytes, accumulator_bytes, .. }) =
+            (self.device, *self.kernels);
         if results.is_empty() {
             return device.check_owns(results.allocation);
         }
@@ -131,7 +132,7 @@ impl PartsReduction<'_> {
         // All are allocated first, so that a function that updates its arrays is not cut short.
         let mut launches: Vec<(Columns, Option<Buffer<u8>>)> = Vec::new();
         loop {
-            let row_bytes = if launches.is_empty() { 16 / packet_len } else { accumulator_bytes };
+            let row_bytes = if launches.is_empty() { element_bytes.max(1) } else { accumulator_bytes };
             job.strands = strands(job, PARTS.shrinkage * accumulator_bytes.div_ceil(row_bytes));
             let most = columns_per_thread(packet_len, accumulator_bytes);
             let fits_packets = [job.strands, job.rows].iter().all(|rows| (rows * job.width).is_multiple_of(most));

@@ -59,9 +59,15 @@ impl Device {
         Allocation::on_device(&self.queue, len as u128 * size_of::<T>() as u128)?.made_on(&self.queue).map(Buffer::new)
     }
 
-    /// Scratch that is zeros each time that the work which follows runs, in a graph too.
+    /// Scratch that is zeros each time that the work which follows runs, in a graph too. Kernels trust its counters, so
+    /// two graphs that hold it take turns.
     pub(crate) fn cleared<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        let mut buffer = self.allocate(len)?;
+        let allocation = Allocation::on_device(&self.queue, len as u128 * size_of::<T>() as u128)?.unborrowed();
+        let mut buffer = Buffer::new(allocation.made_on(&self.queue)?);
+        if self.recorder().is_some() {
+            // Another thread may end the recording, and the work would then run at once.
+            self.unrecorded().clear(&mut buffer)?;
+        }
         self.clear(&mut buffer)?;
         Ok(buffer)
     }

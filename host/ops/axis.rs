@@ -10,7 +10,7 @@ use crate::types::{Number, Result, cells, require};
 impl Device {
     /// The sums along one axis of an array of `shape`, in row-major order. `y` has that shape without the axis.
     ///
-    /// Each is added as [`Device::sum`] adds, in an order that depends on the shape alone. An empty sum is 0.
+    /// Each is added in 64 bits, in an order that depends on the shape alone. An empty sum is 0.
     ///
     /// ```
     /// # let device = gridstride::Device::auto()?;

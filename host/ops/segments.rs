@@ -11,7 +11,7 @@ use crate::types::{Number, Result};
 impl Device {
     /// Sets `y[i]` to the sum of `x[offsets[i]..offsets[i + 1]]`.
     ///
-    /// Each is added as [`Device::sum`] adds, in an order that depends on its length alone. An empty sum is 0. Offsets
+    /// Each is added in 64 bits, in an order that depends on its length alone. An empty sum is 0. Offsets
     /// that fall or pass the end of `x` give unspecified results, and never an access out of bounds.
     ///
     /// ```

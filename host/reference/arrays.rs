@@ -43,7 +43,7 @@ pub fn histogram<T: Float>(x: &[T], range: RangeInclusive<f64>, bins: usize) -> 
     let inner_edges = Vec::from_iter((1..bins).map(|i| i as f64 * width + range.start()));
     let mut counts = vec![0; bins];
     for x in x.iter().map(|&x| x.into()).filter(|x| bins > 0 && range.contains(x)) {
-        counts[inner_edges.partition_point(|&edge| edge <= x)] += 1;
+        counts[inner_edges.partition_point(|&edge| edge <= x || x == *range.end())] += 1;
     }
     counts
 }

@@ -57,6 +57,12 @@ fn any_number_of_bins_is_counted() -> Result<()> {
 }
 
 #[test]
+fn the_end_of_the_range_is_always_in_the_last_bin() -> Result<()> {
+    assert_eq!(counts(device(), &[1.5e-323], 0.0..=1.5e-323, 5)?, [0, 0, 0, 0, 1]);
+    Ok(())
+}
+
+#[test]
 fn a_graph_overwrites_the_counts() -> Result<()> {
     let (x, mut found) = (device().upload(&[0.0, 0.5, 1.0, f64::INFINITY])?, device().zeros(2)?);
     let graph = device().record(|device| device.histogram(&x, 0.0..=1.0, &mut found))?;

@@ -115,6 +115,21 @@ fn a_graph_sorts_anew_at_each_replay() -> Result<()> {
 }
 
 #[test]
+fn two_graphs_that_share_scratch_take_turns() -> Result<()> {
+    let (device, keys) = (device(), noise::<u32>(1, 13_000));
+    let (x, mut indices) = (device.upload(&keys)?, device.zeros(keys.len())?);
+    let inner = device.record(|device| device.argsort(&x, &mut indices))?;
+    let outer = device.new_stream()?.record(|_| inner.replay())?;
+    std::thread::scope(|scope| {
+        for graph in [&inner, &outer] {
+            scope.spawn(|| (0..10).for_each(|_| graph.replay().unwrap()));
+        }
+    });
+    assert!(device.download(&indices)?.into_iter().map(|i| i as usize).eq(reference::argsort(&keys)));
+    Ok(())
+}
+
+#[test]
 fn bad_arrays_are_refused() -> Result<()> {
     let device = device();
     let (mut keys, mut values) = (device.upload(&[3, 2, 1])?, device.upload(&[7u64, 8])?);

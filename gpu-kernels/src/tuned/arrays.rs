@@ -78,6 +78,7 @@ macro_rules! in_parts {
             segments: $segments().entry(),
             columns: $columns().entry(),
             packet_len: PACKET,
+            element_bytes: size_of::<Element>(),
             accumulator_bytes: size_of::<Total<$reducer>>(),
         };
     )*};

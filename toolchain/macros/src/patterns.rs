@@ -8,12 +8,12 @@ use crate::declared::{Declared, Outside};
 use crate::kernel::markers;
 use crate::options::Options;
 use crate::params::{Kind, Param, generic_arguments, params};
-use crate::std_path;
+use crate::{stamp, std_path};
 
 /// The user's function, taken apart.
 pub struct Pattern {
     pub outside: Outside,
-    body: ItemFn,
+    body: Tokens,
     /// What the host passes.
     pub params: Vec<Param>,
 }
@@ -28,7 +28,15 @@ impl Pattern {
             let message = "a pattern takes `&T` or `&mut T` for an element, and `&[T]` for a whole array";
             return Err(Error::new_spanned(&body.sig.inputs[position], message));
         }
-        Ok(Self { outside: Outside::take(&mut body, "__element"), body, params })
+        Ok(Self { outside: Outside::take(&mut body, "__element"), body: quote!(#body), params })
+    }
+
+    /// Takes the user's function out of the kernels, to stand once beside them. It may declare what cannot be repeated.
+    pub fn hoist_body(&mut self) -> Tokens {
+        let (std, source) = (std_path(), stamp::hash(self.body.to_string()));
+        // A kernel's stamp is made from its tokens, and must change with the user's.
+        let body = std::mem::replace(&mut self.body, quote!(const _: u64 = #source;));
+        quote!(#[#std::traced] #body)
     }
 
     pub fn arguments(&self) -> Vec<Ident> {
@@ -69,7 +77,7 @@ pub struct Walk {
     /// The arrays, as nested pairs. The same tokens destructure their elements.
     pub operands: Tokens,
     /// The size of each array's element.
-    sizes: Vec<Tokens>,
+    pub sizes: Vec<Tokens>,
     /// Calls the user's function on an element, given `__index`.
     pub call: Tokens,
     has_index: bool,

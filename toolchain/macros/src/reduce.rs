@@ -1,6 +1,6 @@
 //! `#[reduce]`: a kernel for whole arrays, one for segments and rows, and one for columns.
 
-use proc_macro2::TokenStream as Tokens;
+use proc_macro2::{Span, TokenStream as Tokens};
 use quote::{format_ident, quote};
 use syn::{Error, ItemFn, Result, ReturnType, Type};
 
@@ -36,9 +36,10 @@ pub fn expand(options: Options, function: ItemFn) -> Result<Declared> {
     let private = quote!(#std::__private);
     let mut pattern = Pattern::new(function)?;
     let walk = Walk::new(&mut pattern);
-    let (Walk { rank, operands, .. }, on_packets, width) = (&walk, walk.on_packets(), walk.width(None));
+    let (Walk { rank, operands, sizes, .. }, on_packets, width) = (&walk, walk.on_packets(), walk.width(None));
     let (name, markers) = (&pattern.outside.name.clone(), markers(&pattern.params));
-    let mut kernels = pattern.kernel(
+    let mut kernels = pattern.hoist_body();
+    kernels.extend(pattern.kernel(
         name,
         quote!(max_threads = #private::tuning::REDUCTION.threads, min_blocks = #private::tuning::REDUCTION_BLOCKS.heavy),
         quote!(__extent: #private::Extent, __scratch: *mut u64, __result: *mut #result),
@@ -47,8 +48,10 @@ pub fn expand(options: Options, function: ItemFn) -> Result<Declared> {
             #private::map_reduce::<#width, _, #result>(__extent.len, #operands, __scratch, __result,
                 __identity(), __combine, #on_packets)
         },
-    );
-    let [segments, columns] = ["segments", "columns"].map(|role| format_ident!("{name}__{role}"));
+    ));
+    // With the macro's own span, no lint objects to the names.
+    let [segments, columns] =
+        ["segments", "columns"].map(|role| format_ident!("{name}__{role}", span = Span::call_site()));
     for (name, skeleton, parameters, scratch) in [
         (
             &segments,
@@ -64,7 +67,7 @@ pub fn expand(options: Options, function: ItemFn) -> Result<Declared> {
         ),
     ] {
         let blocks = quote!(#private::tuning::PART_BLOCKS);
-        let kernel = without_fma_on_the_cpu(pattern.kernel(
+        kernels.extend(without_fma_on_the_cpu(pattern.kernel(
             name,
             quote!(block = #blocks.threads, min_blocks = #blocks.heavy),
             quote!(__extent: #private::Extent, #parameters, __partials: *mut #result, __results: *mut #result),
@@ -72,16 +75,16 @@ pub fn expand(options: Options, function: ItemFn) -> Result<Declared> {
                 #helpers
                 #private::#skeleton::<#width, _, _>(#operands, __job, (#scratch, __partials),
                     &#private::map_reducer(#operands, __identity(), __combine, #on_packets),
-                    (__results, #[inline(always)] |total: #result, _: #private::Part| total))
+                    (__results, #[inline(always)] |__total: #result, _: #private::Part| __total))
             },
-        ));
-        kernels.extend(quote!(#[allow(non_snake_case)] #kernel));
+        )));
     }
     let make = quote! {
         const __IN_PARTS: #std::launch::InParts = #std::launch::InParts {
             segments: #segments().entry(),
             columns: #columns().entry(),
             packet_len: #width,
+            element_bytes: 0 #(+ #sizes)*,
             accumulator_bytes: ::core::mem::size_of::<#result>(),
         };
         #std::launch::Reduce::from_entry(#name().entry(), #width, ::core::option::Option::Some(&__IN_PARTS))

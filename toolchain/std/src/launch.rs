@@ -162,6 +162,8 @@ pub struct InParts {
     pub segments: Entry,
     pub columns: Entry,
     pub packet_len: usize,
+    /// The size of one element of each array, together.
+    pub element_bytes: usize,
     pub accumulator_bytes: usize,
 }
 

@@ -37,10 +37,16 @@ pub fn weighted_and_peak(x: &u32, weights: &u8) -> [u64; 2] {
     [u64::from(*x) * u64::from(*weights), u64::from(*x)]
 }
 
-/// Sums the elements' positions, and counts its visits.
+struct Counter;
+
+/// Sums the elements' positions, and counts its visits. Its `impl` could not stand in each of its kernels.
 #[reduce(identity = 0, combine = |a, b| a + b)]
 pub fn positions(Index([row, col]): Index<2>, visits: &mut u32) -> u32 {
-    *visits += 1;
+    #[allow(non_local_definitions)]
+    impl Counter {
+        const STEP: u32 = 1;
+    }
+    *visits += Counter::STEP;
     (1000 * row + col) as u32
 }
 
