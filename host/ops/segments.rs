@@ -16,7 +16,7 @@ impl Device {
     ///
     /// ```
     /// # let device = gridstride::Device::auto()?;
-    /// let (x, offsets) = (device.upload(&[1, 2, 3, 4])?, device.upload(&[0u64, 1, 1, 4])?);
+    /// let (x, offsets) = (device.upload(&[1i32, 2, 3, 4])?, device.upload(&[0u64, 1, 1, 4])?);
     /// let mut y = device.zeros(3)?;
     /// device.sum_segments(&x, &offsets, &mut y)?;
     /// assert_eq!(device.download(&y)?, [1, 0, 9]);
