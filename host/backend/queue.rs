@@ -1,7 +1,7 @@
 //! A stream of work, and points in it.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use bytemuck::Pod;
@@ -19,7 +19,7 @@ pub(crate) struct Queue {
     pub(super) id: StreamId,
     /// `None` on the CPU device.
     stream: Option<Arc<Stream>>,
-    workspace: Mutex<Option<Arc<Allocation>>>,
+    workspace: OnceLock<Arc<Allocation>>,
     pub context: Arc<Context>,
 }
 
@@ -42,7 +42,7 @@ impl Queue {
         if let Some((gpu, stream)) = context.gpu().zip(stream.as_ref()) {
             gpu.streams.add(id, stream);
         }
-        Arc::new(Self { id, stream, workspace: Mutex::default(), context })
+        Arc::new(Self { id, stream, workspace: OnceLock::new(), context })
     }
 
     pub fn gpu(&self) -> Option<(&Gpu, &Stream)> {
@@ -98,17 +98,16 @@ impl Queue {
 
     /// The memory in which this queue's reductions meet, and after that its short chains. It outlives
     /// them because each leaves it ready for the next, which saves clearing it.
-    pub fn workspace(&self) -> Result<Arc<Allocation>> {
-        let mut slot = lock(&self.workspace);
-        if let Some(workspace) = &*slot {
-            return Ok(Arc::clone(workspace));
+    pub fn workspace(&self) -> Result<&Arc<Allocation>> {
+        if let Some(workspace) = self.workspace.get() {
+            return Ok(workspace);
         }
         let bytes = (SCRATCH_WORDS + KEPT_CHAIN_WORDS) * size_of::<u64>();
         let workspace = Allocation::on_device(self, bytes as u128)?.unborrowed().made_on(self)?;
         let clearing = Work::Zero { address: workspace.address(), bytes: workspace.bytes };
         // SAFETY: it writes the allocation and nothing else.
         unsafe { self.submit(&clearing, &[workspace.written_whole()])? };
-        Ok(Arc::clone(slot.insert(workspace)))
+        Ok(self.workspace.get_or_init(|| workspace))
     }
 
     /// Waits for the value that the work which `send` queues writes at the address that it is given.

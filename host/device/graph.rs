@@ -1,5 +1,6 @@
 //! Recording a run of launches, to replay it with one call.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::sync::{Arc, Mutex};
 
@@ -93,9 +94,9 @@ impl Device {
     }
 
     /// The queue that will do this handle's work, which in a recording is the graph's.
-    pub(crate) fn working_queue(&self) -> Arc<Queue> {
+    pub(crate) fn working_queue(&self) -> Cow<'_, Arc<Queue>> {
         let recorded = self.recorder().and_then(|recorder| Some(Arc::clone(&lock(&recorder).as_ref()?.queue)));
-        recorded.unwrap_or_else(|| Arc::clone(&self.queue))
+        recorded.map_or(Cow::Borrowed(&self.queue), Cow::Owned)
     }
 
     /// Refuses what a recording's own handle cannot do.

@@ -80,7 +80,7 @@ impl<'a> Packed<'a> {
     }
 
     pub(crate) fn array<T: Pod>(&mut self, view: View<'a, T>, writes: bool) {
-        self.addresses::<T>(view.address()..view.address() + view.bytes(), writes);
+        self.addresses::<T>(view.addresses(), writes);
         self.accesses.push(view.access(writes));
     }
 

@@ -29,25 +29,28 @@ impl<K> Launcher<K> {
         let extent = self.extent(Some(&[len]), &packed)?;
         let tiles = len.div_ceil(tile);
         require!(tiles <= MAX_GRID[0] as usize, "`{name}` takes at most {} elements", tile * MAX_GRID[0] as usize);
-        let (fresh, workspace);
+        let (fresh, queue);
         let chain = match fresh_chain_words(tiles, value_bytes) {
             Some(words) => {
                 fresh = device.cleared::<u64>(words)?;
                 View::from(&fresh)
             }
             None => {
-                workspace = device.working_queue().workspace()?;
-                View::<u64>::of(&workspace).slice(SCRATCH_WORDS..)?
+                queue = device.working_queue();
+                View::<u64>::of(queue.workspace()?).slice(SCRATCH_WORDS..)?
             }
         };
-        packed.params.zero_on_fault = chain.address()..chain.address() + chain.bytes();
+        packed.params.zero_on_fault = chain.addresses();
         let mut packed = packed.shortened();
         packed.value(extent);
         packed.pointer(chain, true);
         packed.pointer(output, true);
         match last {
             Last::IsExclusive(is_exclusive) => packed.value(u32::from(is_exclusive)),
-            Last::Count(count) => count.pack(&mut packed),
+            Last::Count(count) => {
+                let access = count.pack(&mut packed);
+                packed.accesses.extend(access);
+            }
         }
         // SAFETY: the arrays have the extent's length, there is a block for each tile, and the chain is ready for them.
         unsafe { self.kernel.launch(device, Launch::of_blocks(tiles, SCAN.threads), &packed) }

@@ -1,11 +1,12 @@
 //! Finds a kernel in its PTX, and launches it without its types.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use gridstride_std::launch::Entry;
 
 use super::{Packed, Ptx, limits};
-use crate::backend::{Launch, Loaded, Resources, Work};
+use crate::backend::{Access, Launch, Loaded, Params, Resources, Work};
 use crate::device::Device;
 use crate::types::{Error, Result, require};
 
@@ -34,12 +35,25 @@ impl ReadyKernel {
     /// # Safety
     /// The arguments must be those of the kernel, and must meet its conditions.
     pub unsafe fn launch(&self, device: &Device, launch: Launch, packed: &Packed<'_>) -> Result<()> {
-        let (kernel, entry) = (&self.form_for(device, &launch)?, &self.loaded.entry);
-        packed.check_shapes(entry.name)?;
+        packed.check_shapes(self.loaded.entry.name)?;
+        // SAFETY: the caller's condition.
+        unsafe { self.launch_checked(device, launch, &packed.params, &packed.accesses) }
+    }
+
+    /// # Safety
+    /// As for `launch`. The arrays must also have their shapes, and `accesses` must have all of them.
+    pub unsafe fn launch_checked(
+        &self,
+        device: &Device,
+        launch: Launch,
+        params: &Params,
+        accesses: &[Access<'_>],
+    ) -> Result<()> {
+        let (kernel, entry) = (&*self.form_for(device, &launch)?, &self.loaded.entry);
         let bytes: usize = entry.param_bytes.iter().sum();
         require!(bytes <= 4096, "the parameters of `{}` take {bytes} bytes, and the limit is 4096", entry.name);
         // SAFETY: the caller's condition.
-        unsafe { device.submit(&Work::Launch { kernel, launch, params: &packed.params }, &packed.accesses) }
+        unsafe { device.submit(&Work::Launch { kernel, launch, params }, accesses) }
     }
 
     pub fn resources(&self, device: &Device, launch: Launch) -> Result<Option<Resources>> {
@@ -50,13 +64,13 @@ impl ReadyKernel {
 
     /// The kernel, if it accepts the launch. If a block's registers would not fit on a multiprocessor,
     /// a form of it that is compiled to use fewer, since the CPU device has no such limit.
-    fn form_for(&self, device: &Device, launch: &Launch) -> Result<Arc<Loaded>> {
+    fn form_for(&self, device: &Device, launch: &Launch) -> Result<Cow<'_, Arc<Loaded>>> {
         let (kernel, entry) = (&self.loaded, &self.loaded.entry);
         limits::check(kernel, device.info(), launch)?;
         let threads: u32 = launch.block().iter().product();
         let fitting = kernel.on_gpu.as_ref().map_or(threads, |on_gpu| on_gpu.max_threads);
         if threads <= fitting {
-            return Ok(Arc::clone(kernel));
+            return Ok(Cow::Borrowed(kernel));
         }
         if !kernel.needs.is_stateless {
             return Err(Error::InvalidLaunch(format!(
@@ -65,6 +79,6 @@ impl ReadyKernel {
                 entry.name
             )));
         }
-        load(device, self.ptx, entry, Some(REGISTERS_PER_BLOCK / threads.next_multiple_of(128) / 8 * 8))
+        load(device, self.ptx, entry, Some(REGISTERS_PER_BLOCK / threads.next_multiple_of(128) / 8 * 8)).map(Cow::Owned)
     }
 }

@@ -4,10 +4,11 @@ use bytemuck::Pod;
 use gridstride_std::__private::tuning::{MAP, REDUCTION};
 use gridstride_std::__private::{Extent, SCRATCH_WORDS};
 use gridstride_std::launch::{Map, Reduce};
+use smallvec::SmallVec;
 
 use super::limits::MAX_BLOCK;
 use super::{Args, Launcher, Packed};
-use crate::backend::{Launch, MAX_GRID};
+use crate::backend::{Access, Launch, MAX_GRID};
 use crate::device::Device;
 use crate::memory::{View, ViewMut};
 use crate::types::{Error, Result, cells, require};
@@ -52,7 +53,7 @@ impl<P, const RANK: usize> Launcher<Map<P, RANK>> {
     where
         Rank<RANK>: OneDimension,
     {
-        self.map(None, Packed::of(args))
+        self.map(None, &mut Packed::of(args))
     }
 
     /// Queues the map over every index of `shape`. Its arrays have that shape, in row-major order.
@@ -60,11 +61,11 @@ impl<P, const RANK: usize> Launcher<Map<P, RANK>> {
     /// # Errors
     /// [`Error::InvalidInput`] if an array has another length, and on the CPU device [`Error::Kernel`].
     pub fn run_over<'a>(&self, shape: [usize; RANK], args: impl Args<'a, P>) -> Result<()> {
-        self.map(Some(&shape), Packed::of(args))
+        self.map(Some(&shape), &mut Packed::of(args))
     }
 
-    fn map(&self, shape: Option<&[usize]>, mut packed: Packed<'_>) -> Result<()> {
-        let mut extent = self.extent(shape, &packed)?;
+    fn map(&self, shape: Option<&[usize]>, packed: &mut Packed<'_>) -> Result<()> {
+        let mut extent = self.extent(shape, packed)?;
         if extent.len == 0 {
             return Ok(());
         }
@@ -79,7 +80,7 @@ impl<P, const RANK: usize> Launcher<Map<P, RANK>> {
         };
         packed.value(extent);
         // SAFETY: the arrays have the extent's length, and the borrows keep written ones apart.
-        unsafe { self.kernel.launch(&self.device, launch, &packed) }
+        unsafe { self.kernel.launch(&self.device, launch, packed) }
     }
 }
 
@@ -112,7 +113,7 @@ impl<P, R: Pod, const RANK: usize> Launcher<Reduce<P, R, RANK>> {
     where
         Rank<RANK>: OneDimension,
     {
-        self.reduce_to_host(None, Packed::of(args))
+        self.reduce_to_host(None, &mut Packed::of(args))
     }
 
     /// Like `run`, but leaves the result in the one element of `result`, and does not wait.
@@ -123,7 +124,7 @@ impl<P, R: Pod, const RANK: usize> Launcher<Reduce<P, R, RANK>> {
     where
         Rank<RANK>: OneDimension,
     {
-        self.reduce_on_device(None, Packed::of(args), result.into())
+        self.reduce_on_device(None, &mut Packed::of(args), result.into())
     }
 
     /// Reduces over every index of `shape`, and waits for the result.
@@ -131,7 +132,7 @@ impl<P, R: Pod, const RANK: usize> Launcher<Reduce<P, R, RANK>> {
     /// # Errors
     /// [`Error::InvalidInput`] if an array has another length, and on the CPU device [`Error::Kernel`].
     pub fn run_over<'a>(&self, shape: [usize; RANK], args: impl Args<'a, P>) -> Result<R> {
-        self.reduce_to_host(Some(&shape), Packed::of(args))
+        self.reduce_to_host(Some(&shape), &mut Packed::of(args))
     }
 
     /// Like `run_over`, but leaves the result in the one element of `result`, and does not wait.
@@ -144,33 +145,41 @@ impl<P, R: Pod, const RANK: usize> Launcher<Reduce<P, R, RANK>> {
         args: impl Args<'a, P>,
         result: impl Into<ViewMut<'a, R>>,
     ) -> Result<()> {
-        self.reduce_on_device(Some(&shape), Packed::of(args), result.into())
+        self.reduce_on_device(Some(&shape), &mut Packed::of(args), result.into())
     }
 
-    fn reduce_to_host(&self, shape: Option<&[usize]>, packed: Packed<'_>) -> Result<R> {
+    fn reduce_to_host(&self, shape: Option<&[usize]>, packed: &mut Packed<'_>) -> Result<R> {
         self.device.check_independent("download", &packed.accesses)?;
         let device = self.device.unrecorded();
         device.queue.receive(|address| self.reduce(&device, shape, packed, Target::Host(address)))
     }
 
-    fn reduce_on_device(&self, shape: Option<&[usize]>, packed: Packed<'_>, result: ViewMut<'_, R>) -> Result<()> {
+    fn reduce_on_device(&self, shape: Option<&[usize]>, packed: &mut Packed<'_>, result: ViewMut<'_, R>) -> Result<()> {
         require!(result.len() == 1, "a reduction's result is one element, and this array has {}", result.len());
         self.reduce(&self.device, shape, packed, Target::Device(result.0))
     }
 
-    fn reduce(&self, device: &Device, shape: Option<&[usize]>, packed: Packed<'_>, to: Target<'_, R>) -> Result<()> {
-        let extent = self.extent(shape, &packed)?;
-        let workspace = device.working_queue().workspace()?;
-        let scratch = View::<u64>::of(&workspace).slice(..SCRATCH_WORDS)?;
-        let mut packed = packed.shortened();
+    fn reduce(
+        &self,
+        device: &Device,
+        shape: Option<&[usize]>,
+        packed: &mut Packed<'_>,
+        to: Target<'_, R>,
+    ) -> Result<()> {
+        let extent = self.extent(shape, packed)?;
+        let queue = device.working_queue();
+        let scratch = View::<u64>::of(queue.workspace()?).slice(..SCRATCH_WORDS)?;
+        // The arguments stay where they are, since moving them would cost a short reduction a tenth of its time.
+        let mut accesses: SmallVec<[Access<'_>; 8]> = packed.accesses.iter().cloned().collect();
         packed.value(extent);
-        packed.pointer(scratch, true);
-        packed.params.zero_on_fault = scratch.address()..scratch.address() + scratch.bytes();
-        to.pack(&mut packed);
+        packed.addresses::<u64>(scratch.addresses(), true);
+        accesses.push(scratch.access(true));
+        packed.params.zero_on_fault = scratch.addresses();
+        accesses.extend(to.pack(packed));
         let tile = REDUCTION.threads as usize * REDUCTION.packets_in_flight * self.packet_len;
         let tuned = || Launch::of_blocks(extent.len.div_ceil(tile).min(REDUCTION.most_blocks), REDUCTION.threads);
         // SAFETY: the arrays have the extent's length, and the workspace is that of the queue that runs it.
-        unsafe { self.kernel.launch(device, device.launch.unwrap_or_else(tuned), &packed) }
+        unsafe { self.kernel.launch_checked(device, device.launch.unwrap_or_else(tuned), &packed.params, &accesses) }
     }
 }
 
@@ -182,10 +191,13 @@ pub(super) enum Target<'a, R> {
 }
 
 impl<'a, R: Pod> Target<'a, R> {
-    pub fn pack(self, packed: &mut Packed<'a>) {
-        match self {
-            Self::Device(result) => packed.pointer(result, true),
-            Self::Host(address) => packed.addresses::<R>(address..address + size_of::<R>(), true),
-        }
+    /// Adds the parameter, and returns the access that the launch must declare.
+    pub fn pack(self, packed: &mut Packed<'_>) -> Option<Access<'a>> {
+        let (addresses, access) = match self {
+            Self::Device(result) => (result.addresses(), Some(result.access(true))),
+            Self::Host(address) => (address..address + size_of::<R>(), None),
+        };
+        packed.addresses::<R>(addresses, true);
+        access
     }
 }

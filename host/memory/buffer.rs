@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::{Bound, RangeBounds};
+use std::ops::{Bound, Range, RangeBounds};
 use std::sync::Arc;
 
 use bytemuck::Pod;
@@ -70,6 +70,10 @@ impl<'a, T: Pod> View<'a, T> {
 
     pub(crate) fn address(&self) -> usize {
         self.allocation.address() + self.start * size_of::<T>()
+    }
+
+    pub(crate) fn addresses(&self) -> Range<usize> {
+        self.address()..self.address() + self.bytes()
     }
 
     pub(crate) fn bytes(&self) -> usize {
