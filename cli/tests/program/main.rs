@@ -1,7 +1,7 @@
 //! Runs the program as a user does, on the device that `GRIDSTRIDE_DEVICE` names.
 
-#[cfg(unix)]
 mod axis;
+#[cfg(unix)]
 mod clashes;
 #[cfg(target_os = "linux")]
 mod closed_pipes;
