@@ -169,7 +169,7 @@ impl<P, R: Pod, const RANK: usize> Launcher<Reduce<P, R, RANK>> {
         let extent = self.extent(shape, packed)?;
         let queue = device.working_queue();
         let scratch = View::<u64>::of(queue.workspace()?).slice(..SCRATCH_WORDS)?;
-        // The arguments stay where they are, since moving them would cost a short reduction a tenth of its time.
+        // The arguments stay where they are, since copying them adds to the time of a short reduction.
         let mut accesses: SmallVec<[Access<'_>; 8]> = packed.accesses.iter().cloned().collect();
         packed.value(extent);
         packed.addresses::<u64>(scratch.addresses(), true);

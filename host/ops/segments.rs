@@ -1,5 +1,6 @@
 //! Sums and extremes over segments.
 
+use bytemuck::Pod;
 use gridstride_std::launch::InParts;
 
 use super::kernels::PTX;
@@ -31,8 +32,7 @@ impl Device {
         offsets: impl Into<View<'a, u64>>,
         y: impl Into<ViewMut<'a, T::Sum>>,
     ) -> Result<()> {
-        let x = x.into();
-        self.in_parts(T::NUMBER_KERNELS.sums, x, false)?.over_segments(x.len(), offsets.into(), y.into().0)
+        self.by_segment(T::NUMBER_KERNELS.sums, x.into(), offsets.into(), y.into(), false)
     }
 
     /// [`Device::min`] of each segment, as for [`Device::sum_segments`].
@@ -46,8 +46,7 @@ impl Device {
         offsets: impl Into<View<'a, u64>>,
         y: impl Into<ViewMut<'a, T>>,
     ) -> Result<()> {
-        let x = x.into();
-        self.in_parts(T::NUMBER_KERNELS.minima, x, false)?.over_segments(x.len(), offsets.into(), y.into().0)
+        self.by_segment(T::NUMBER_KERNELS.minima, x.into(), offsets.into(), y.into(), false)
     }
 
     /// [`Device::max`] of each segment, as for [`Device::sum_segments`].
@@ -61,8 +60,7 @@ impl Device {
         offsets: impl Into<View<'a, u64>>,
         y: impl Into<ViewMut<'a, T>>,
     ) -> Result<()> {
-        let x = x.into();
-        self.in_parts(T::NUMBER_KERNELS.maxima, x, false)?.over_segments(x.len(), offsets.into(), y.into().0)
+        self.by_segment(T::NUMBER_KERNELS.maxima, x.into(), offsets.into(), y.into(), false)
     }
 
     /// [`Device::argmin`] of each segment, as for [`Device::sum_segments`]. The indices count from the segment's
@@ -76,8 +74,7 @@ impl Device {
         offsets: impl Into<View<'a, u64>>,
         y: impl Into<ViewMut<'a, u64>>,
     ) -> Result<()> {
-        let x = x.into();
-        self.in_parts(T::NUMBER_KERNELS.minima, x, true)?.over_segments(x.len(), offsets.into(), y.into().0)
+        self.by_segment(T::NUMBER_KERNELS.minima, x.into(), offsets.into(), y.into(), true)
     }
 
     /// [`Device::argmax`] of each segment, as for [`Device::sum_segments`]. The indices count from the segment's
@@ -91,8 +88,18 @@ impl Device {
         offsets: impl Into<View<'a, u64>>,
         y: impl Into<ViewMut<'a, u64>>,
     ) -> Result<()> {
-        let x = x.into();
-        self.in_parts(T::NUMBER_KERNELS.maxima, x, true)?.over_segments(x.len(), offsets.into(), y.into().0)
+        self.by_segment(T::NUMBER_KERNELS.maxima, x.into(), offsets.into(), y.into(), true)
+    }
+
+    fn by_segment<T: Number, R: Pod>(
+        &self,
+        kernels: &'static InParts,
+        x: View<'_, T>,
+        offsets: View<'_, u64>,
+        y: ViewMut<'_, R>,
+        wants_places: bool,
+    ) -> Result<()> {
+        self.in_parts(kernels, x, wants_places)?.over_segments(x.len(), offsets, y.0)
     }
 
     /// With `wants_places`, the results are `u64`s.

@@ -93,7 +93,7 @@ impl Header {
     }
 }
 
-/// The header of a C-ordered array of this machine's floats of `bytes` bytes.
+/// The header of a C-ordered array whose elements have `bytes` bytes, in this machine's byte order.
 pub fn header_bytes(kind: Kind, bytes: usize, shape: &[usize]) -> Vec<u8> {
     let order = if cfg!(target_endian = "big") { '>' } else { '<' };
     let letter = match kind {
