@@ -1,6 +1,7 @@
 """Prints gridstride's times beside its peers' as a Markdown table.
 
 Usage: compare.py OURS.json PEERS.jsonl
+Of rows that were measured several times, it takes the fastest.
 """
 
 import json
@@ -18,6 +19,7 @@ NEAREST: dict[str, str] = {
     "heat_insulated": "heat",
     "heat_periodic": "heat",
     "stats": "sum",
+    "striding_kernel": "kernel",
     "sum_atomic": "sum",
     "sum_exact": "sum",
     "sum_exact_normal": "sum",
@@ -45,11 +47,19 @@ def lines(ours: Row, peers: list[Row]) -> list[str]:
     return found or [f"{start} | | | |"]
 
 
+def fastest(rows: list[Row]) -> list[Row]:
+    best: dict[str, Row] = {}
+    for row in rows:
+        key = str([row.get(name) for name in ["peer", "op", "dtype", "shape"]])
+        best[key] = min(best.get(key, row), row, key=lambda timed: timed["microseconds"])
+    return list(best.values())
+
+
 def main(ours_path: str, peers_path: str) -> None:
-    peers: list[Row] = [json.loads(line) for line in Path(peers_path).read_text().splitlines()]
+    peers: list[Row] = fastest([json.loads(line) for line in Path(peers_path).read_text().splitlines()])
     print("| Work | Size | µs | Rate | Peer | Peer's µs | Our speed |")
     print("|---|---|--:|--:|---|--:|--:|")
-    for row in json.loads(Path(ours_path).read_text()):
+    for row in fastest(json.loads(Path(ours_path).read_text())):
         print("\n".join(lines(row, peers)))
 
 

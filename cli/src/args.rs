@@ -13,7 +13,7 @@ use crate::values::{self, Size, Spacing};
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
-    /// auto, cpu, cpu:checked, gpu or gpu:N [default: GRIDSTRIDE_DEVICE, or else auto]
+    /// auto, cpu, cpu:grid, cpu:checked, gpu or gpu:N [default: GRIDSTRIDE_DEVICE, or else auto]
     #[arg(long, global = true)]
     pub device: Option<String>,
     /// Print one JSON value on standard output, and nothing else there

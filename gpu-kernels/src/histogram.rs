@@ -16,7 +16,7 @@ pub struct Bins {
     width: f64,
     /// `1 / width`, or 0 where the edges are too uneven for that to find a bin.
     scale: f64,
-    count: usize,
+    pub(crate) count: usize,
 }
 
 impl Bins {
@@ -35,7 +35,7 @@ impl Bins {
     }
 
     #[inline(always)]
-    fn holds(&self, x: f64) -> bool {
+    pub(crate) fn holds(&self, x: f64) -> bool {
         (self.low <= x) & (x <= self.high)
     }
 
@@ -46,7 +46,7 @@ impl Bins {
 
     /// Finds the nearest edge, and then which side of it `x` is on.
     #[inline(always)]
-    fn work_out(&self, x: f64) -> u32 {
+    pub(crate) fn work_out(&self, x: f64) -> u32 {
         // Adding this rounds to an integer, and leaves that in the low bits. Conversions are four times as slow.
         const ROUNDER: f64 = (3u64 << 51) as f64;
         let shifted = (x - self.low) * self.scale + ROUNDER;
@@ -55,7 +55,7 @@ impl Bins {
     }
 
     #[inline(always)]
-    fn search(&self, x: f64) -> usize {
+    pub(crate) fn search(&self, x: f64) -> usize {
         // A subnormal width can round up so far that the last edges pass the range's end.
         let (mut bin, mut end) = (if x == self.high { self.count - 1 } else { 0 }, self.count);
         while end - bin > 1 {

@@ -10,6 +10,8 @@
 
 #[cfg(not(target_os = "cuda"))]
 extern crate alloc;
+#[cfg(not(target_os = "cuda"))]
+extern crate std;
 
 #[cfg(not(target_os = "cuda"))]
 pub mod catalogue;
@@ -21,6 +23,8 @@ pub mod number;
 pub mod reducers;
 pub mod sort;
 pub mod stored;
+#[cfg(not(target_os = "cuda"))]
+pub mod whole;
 
 #[cfg(any(not(target_os = "cuda"), feature = "lessons"))]
 pub mod lessons;

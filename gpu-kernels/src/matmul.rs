@@ -4,9 +4,10 @@
 //! it in registers. The block walks along k, `K` at a time. While it multiplies from one half of
 //! shared memory, the next tiles of A and B are on their way to the other half.
 
+use cuda_std::__private::aligned_barrier;
 use cuda_std::__private::tuning::MatmulTile;
 use cuda_std::shared::Shared;
-use cuda_std::{block, global, grid, thread, unroll};
+use cuda_std::{block, global, grid, unroll};
 
 use crate::number::Float;
 
@@ -171,9 +172,9 @@ pub unsafe fn multiply<T: Float, const M: usize, const N: usize, const K: usize,
         // last reads, and read only after a barrier that follows its writes.
         unsafe {
             feed.fetch();
-            thread::sync_threads();
+            aligned_barrier();
             feed.stash(half);
-            thread::sync_threads();
+            aligned_barrier();
             let mut next = feed.fragments(half, 0);
             for _ in 0..product.k.div_ceil(K) {
                 feed.fetch();
@@ -182,7 +183,7 @@ pub unsafe fn multiply<T: Float, const M: usize, const N: usize, const K: usize,
                     if k == K - 1 {
                         half = Feed::<T, M, N, K, ALIGNED>::HALF - half;
                         feed.stash(half);
-                        thread::sync_threads();
+                        aligned_barrier();
                     }
                     next = feed.fragments(half, (k + 1) % K);
                     unroll!(4 * M, |row| unroll!(4 * N, |turn| {
@@ -206,17 +207,22 @@ pub unsafe fn multiply<T: Float, const M: usize, const N: usize, const K: usize,
     }
 }
 
+/// An element of C, given its `old` value, which counts for nothing if `beta` is zero.
+#[inline(always)]
+pub(crate) fn finish<T: Float>(alpha: T, sum: T, beta: T, old: T) -> T {
+    if beta == T::zeroed() { alpha * sum } else { alpha.mul_add(sum, beta * old) }
+}
+
 /// Finishes four neighbouring elements of C. If `beta` is zero, C is not read.
 #[inline(always)]
 unsafe fn store<T: Float, const ALIGNED: bool>(product: &Product<T>, row: usize, col: usize, sums: [T; 4]) {
     let Product { m, n, alpha, beta, c, .. } = *product;
-    let finish = |sum: T, old: T| if beta == T::zeroed() { alpha * sum } else { alpha.mul_add(sum, beta * old) };
     let count = if row < m { n.saturating_sub(col).min(4) as u32 } else { 0 };
     // SAFETY: `count` keeps the accesses inside C, and these elements are this thread's.
     unsafe {
         let old_count = if beta == T::zeroed() { 0 } else { count };
         let mut packet = read::<T, ALIGNED>(c, row * n + col, old_count, T::zeroed());
-        unroll!(4, |i| packet[i] = finish(sums[i], packet[i]));
+        unroll!(4, |i| packet[i] = finish(alpha, sums[i], beta, packet[i]));
         if !ALIGNED {
             unroll!(4, |i| if (i as u32) < count {
                 global::write(c, row * n + col + i, packet[i]);

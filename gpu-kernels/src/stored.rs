@@ -61,6 +61,12 @@ mod halves {
             unroll!(W, |i| items[i] = halves[i].widen());
             items
         }
+
+        #[inline(always)]
+        unsafe fn get(self, index: usize) -> f32 {
+            // SAFETY: the caller's condition.
+            unsafe { self.0.get(index) }.widen()
+        }
     }
 
     macro_rules! halves {

@@ -1,12 +1,13 @@
 //! Owned memory.
 
-use std::alloc::{self, Layout};
+use std::alloc::Layout;
 use std::sync::{Arc, Mutex};
 
 use cust::context::CurrentContext;
 use cust::event::Event;
 use cust::memory::DeviceBuffer;
 
+use super::cpu::HostMemory;
 use super::gpu::PinnedMemory;
 use super::uses::Uses;
 use super::{Access, Context, Queue, lock};
@@ -24,25 +25,6 @@ pub(crate) enum Memory {
     /// A GPU's memory from elsewhere, which can only be freed after a wait.
     Unpooled(DeviceBuffer<u8>),
     Pinned(PinnedMemory),
-}
-
-pub(crate) struct HostMemory(usize, Layout);
-
-impl HostMemory {
-    fn zeroed(context: &Context, layout: Layout) -> Option<Self> {
-        // The system would promise memory that it does not have, and kill us when we touch it.
-        let fits = lock(&context.usage).allocated_bytes.saturating_add(layout.size()) <= context.info.memory_bytes;
-        // SAFETY: empty memory is not allocated.
-        let address = if fits { (unsafe { alloc::alloc_zeroed(layout) }) as usize } else { 0 };
-        (address != 0).then(|| Self(address, layout))
-    }
-}
-
-impl Drop for HostMemory {
-    fn drop(&mut self) {
-        // SAFETY: it was allocated with this layout.
-        unsafe { alloc::dealloc(self.0 as *mut u8, self.1) };
-    }
 }
 
 pub(crate) struct Allocation {
@@ -86,7 +68,7 @@ impl Allocation {
         let layout = layout.ok_or_else(full)?;
         let memory = match if bytes == 0 { Ok(Some(Memory::Empty)) } else { on_gpu(layout.size()) } {
             Ok(Some(memory)) => memory,
-            Ok(None) => Memory::Host(HostMemory::zeroed(context, layout).ok_or_else(full)?),
+            Ok(None) => Memory::Host(HostMemory::zeroed(context, layout.size()).ok_or_else(full)?),
             Err(Error::Driver { code: code::OUT_OF_MEMORY, .. }) => return Err(full()),
             Err(other) => return Err(other),
         };
@@ -127,7 +109,8 @@ impl Allocation {
     pub fn address(&self) -> usize {
         match &self.memory {
             Memory::Empty => ALIGN,
-            Memory::Host(HostMemory(address, _)) | Memory::Pooled(address) => *address,
+            Memory::Host(memory) => memory.address(),
+            Memory::Pooled(address) => *address,
             Memory::Unpooled(buffer) => buffer.as_device_ptr().as_raw() as usize,
             Memory::Pinned(pinned) => pinned.address,
         }

@@ -4,7 +4,7 @@
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct DeviceInfo {
-    /// What [`Device::open`](crate::Device::open) takes: `cpu`, `cpu:checked` or `gpu:N`.
+    /// What [`Device::open`](crate::Device::open) takes: `cpu`, `cpu:grid`, `cpu:checked` or `gpu:N`.
     pub id: String,
     /// A name for people.
     pub name: String,

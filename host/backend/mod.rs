@@ -18,7 +18,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::allocation::{Allocation, Memory};
-pub(crate) use self::cpu::Cpu;
+pub(crate) use self::cpu::{Cpu, Schedule};
 pub(crate) use self::geometry::MAX_GRID;
 pub use self::geometry::{Dim, Launch};
 pub(crate) use self::gpu::Gpu;
@@ -60,6 +60,11 @@ impl Context {
             Backend::Gpu(gpu) => Some(gpu),
             Backend::Cpu(_) => None,
         }
+    }
+
+    /// Whether it runs patterns and built-in operations as plain loops.
+    pub fn runs_whole(&self) -> bool {
+        matches!(&self.backend, Backend::Cpu(cpu) if cpu.schedule == Schedule::Whole)
     }
 
     pub fn count_upload(&self, bytes: usize) {

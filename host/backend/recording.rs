@@ -60,6 +60,7 @@ impl Recording {
             Work::Launch { kernel, launch, params } => {
                 Work::Launch { kernel: Arc::clone(kernel), launch, params: params.clone() }
             }
+            Work::Whole { name, run, params } => Work::Whole { name, run, params: params.clone() },
             Work::Copy(transfer) => Work::Copy(transfer),
             Work::Zero { address, bytes } => Work::Zero { address, bytes },
         });
@@ -68,6 +69,7 @@ impl Recording {
     fn work(&self) -> impl Iterator<Item = Borrowed<'_>> {
         self.work.iter().map(|work| match work {
             Work::Launch { kernel, launch, params } => Work::Launch { kernel, launch: *launch, params },
+            &Work::Whole { name, run, ref params } => Work::Whole { name, run, params },
             &Work::Copy(transfer) => Work::Copy(transfer),
             &Work::Zero { address, bytes } => Work::Zero { address, bytes },
         })

@@ -13,9 +13,22 @@ use crate::driver::Transfer;
 
 /// `K` and `P` borrow while the work is submitted, and own in a recording.
 pub(crate) enum Work<K, P> {
-    Launch { kernel: K, launch: Launch, params: P },
+    Launch {
+        kernel: K,
+        launch: Launch,
+        params: P,
+    },
+    /// Plain loops, which only the CPU device is given.
+    Whole {
+        name: &'static str,
+        run: unsafe fn(*const *const u8),
+        params: P,
+    },
     Copy(Transfer),
-    Zero { address: usize, bytes: usize },
+    Zero {
+        address: usize,
+        bytes: usize,
+    },
 }
 
 pub(crate) type Borrowed<'a> = Work<&'a Arc<Loaded>, &'a Params>;

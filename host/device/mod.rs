@@ -7,11 +7,13 @@ mod stream;
 use std::fmt;
 use std::sync::Arc;
 
+use gridstride_cpu::{Crew, MAX_THREADS};
+
 pub use self::graph::Graph;
 use self::graph::Mode;
 pub use self::stream::Event;
 use crate::backend::{
-    Access, Allocation, Backend, Borrowed, Context, Cpu, DeviceInfo, Gpu, Launch, Queue, Usage, Work, lock,
+    Access, Allocation, Borrowed, Context, Cpu, DeviceInfo, Gpu, Launch, Queue, Schedule, Usage, Work, lock,
 };
 use crate::driver;
 use crate::types::{Error, Result, require};
@@ -39,7 +41,7 @@ impl Device {
         Self::open(&default_name())
     }
 
-    /// The device named `auto`, `cpu`, `cpu:checked`, `gpu` or `gpu:N`.
+    /// The device named `auto`, `cpu`, `cpu:grid`, `cpu:checked`, `gpu` or `gpu:N`.
     ///
     /// # Errors
     /// [`Error::InvalidInput`] for another name, and those of [`Device::gpu`].
@@ -51,6 +53,7 @@ impl Device {
     pub(crate) fn open_with(name: &str, ordinal: impl FnOnce() -> Result<usize>) -> Result<Self> {
         match name.trim().to_ascii_lowercase().as_str() {
             "cpu" => Ok(Self::cpu()),
+            "cpu:grid" => Ok(Self::on_cpu(Schedule::Grid, Crew::usual())),
             "cpu:checked" => Ok(Self::cpu_checked()),
             "gpu" => Self::gpu(ordinal()?),
             "auto" => match ordinal().and_then(Self::gpu) {
@@ -60,7 +63,7 @@ impl Device {
             other => match other.strip_prefix("gpu:").map(str::parse) {
                 Some(Ok(ordinal)) => Self::gpu(ordinal),
                 _ => Err(Error::InvalidInput(format!(
-                    "`{name}` is not a device: use auto, cpu, cpu:checked, gpu or gpu:N"
+                    "`{name}` is not a device: use auto, cpu, cpu:grid, cpu:checked, gpu or gpu:N"
                 ))),
             },
         }
@@ -82,19 +85,32 @@ impl Device {
         driver::start()
     }
 
-    /// The CPU device, which runs the kernels' own source on all cores.
+    /// The CPU device, which runs the kernels' own source. It has as many threads as the environment variable
+    /// `RAYON_NUM_THREADS` says, or else one for each core that the process may use.
     pub fn cpu() -> Self {
-        Self::on_cpu(Cpu::open(false))
+        Self::on_cpu(Schedule::Whole, Crew::usual())
+    }
+
+    /// The CPU device with `threads` of its own, of which the caller's is one. Their number changes no promised bits.
+    ///
+    /// # Errors
+    /// [`Error::InvalidInput`] unless they are from 1 to 1,024.
+    pub fn cpu_with_threads(threads: usize) -> Result<Self> {
+        require!(
+            (1..=MAX_THREADS).contains(&threads),
+            "the CPU device takes 1 to {MAX_THREADS} threads, not {threads}"
+        );
+        Ok(Self::on_cpu(Schedule::Whole, Crew::new(threads)))
     }
 
     /// The CPU device in its checking mode. It is far slower, and reports races, stray accesses and
     /// divergent barriers as [`Error::Kernel`].
     pub fn cpu_checked() -> Self {
-        Self::on_cpu(Cpu::open(true))
+        Self::on_cpu(Schedule::Checked, Crew::usual())
     }
 
-    fn on_cpu(cpu: (Backend, DeviceInfo)) -> Self {
-        Self::on_queue(Queue::on(Context::new(cpu), None))
+    fn on_cpu(schedule: Schedule, crew: Arc<Crew>) -> Self {
+        Self::on_queue(Queue::on(Context::new(Cpu::open(schedule, crew)), None))
     }
 
     fn on_new_stream(context: Arc<Context>) -> Result<Self> {
@@ -123,7 +139,7 @@ impl Device {
     /// A handle on the same stream, whose operations and patterns use this grid and block in place
     /// of their tuned ones. A sum's last bits may differ, and all other results are the same. A stencil
     /// that is not plain, or whose sides differ, takes only the block. Scans, selections, sorts, histograms and
-    /// reductions along an axis or over segments keep their own launches.
+    /// reductions along an axis or over segments keep their own launches. The CPU device runs it all thread by thread.
     #[must_use]
     pub fn with_launch(&self, launch: Launch) -> Self {
         Self { launch: Some(launch), ..self.clone() }
@@ -154,6 +170,11 @@ impl Device {
 
     pub(crate) fn context(&self) -> &Arc<Context> {
         &self.queue.context
+    }
+
+    /// Whether patterns and built-in operations are run as plain loops.
+    pub(crate) fn runs_whole(&self) -> bool {
+        self.launch.is_none() && self.context().runs_whole()
     }
 
     pub(crate) fn check_owns(&self, allocation: &Allocation) -> Result<()> {

@@ -52,8 +52,12 @@ impl ReadyKernel {
         let (kernel, entry) = (&*self.form_for(device, &launch)?, &self.loaded.entry);
         let bytes: usize = entry.param_bytes.iter().sum();
         require!(bytes <= 4096, "the parameters of `{}` take {bytes} bytes, and the limit is 4096", entry.name);
+        let work = match entry.whole.filter(|_| device.runs_whole()) {
+            Some(run) => Work::Whole { name: entry.name, run, params },
+            None => Work::Launch { kernel, launch, params },
+        };
         // SAFETY: the caller's condition.
-        unsafe { device.submit(&Work::Launch { kernel, launch, params }, accesses) }
+        unsafe { device.submit(&work, accesses) }
     }
 
     pub fn resources(&self, device: &Device, launch: Launch) -> Result<Option<Resources>> {

@@ -133,7 +133,8 @@ impl PartsReduction<'_> {
         let mut launches: Vec<(Columns, Option<Buffer<u8>>)> = Vec::new();
         loop {
             let row_bytes = if launches.is_empty() { element_bytes.max(1) } else { accumulator_bytes };
-            job.strands = strands(job, PARTS.shrinkage * accumulator_bytes.div_ceil(row_bytes));
+            let least_rows = PARTS.shrinkage * accumulator_bytes.div_ceil(row_bytes);
+            job.strands = PARTS.strands_for(job.count * job.width, job.rows, least_rows);
             let most = columns_per_thread(packet_len, accumulator_bytes);
             let fits_packets = [job.strands, job.rows].iter().all(|rows| (rows * job.width).is_multiple_of(most));
             job.per_thread = if launches.is_empty() && fits_packets && are_aligned { most } else { 1 };
@@ -158,13 +159,6 @@ impl PartsReduction<'_> {
         }
         Ok(())
     }
-}
-
-/// NEVER CHANGE THIS. It fixes the order in which a column's terms are combined.
-fn strands(job: Columns, least_rows: usize) -> usize {
-    let strands = (PARTS.strands / (job.count * job.width)).min(job.rows / least_rows).max(1);
-    // Then whole packets fit any width.
-    if strands < 8 { strands } else { strands / 8 * 8 }
 }
 
 fn plan(device: &Device, job: Segments, offsets: View<'_, u64>) -> Result<Buffer<u64>> {

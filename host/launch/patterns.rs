@@ -176,8 +176,7 @@ impl<P, R: Pod, const RANK: usize> Launcher<Reduce<P, R, RANK>> {
         accesses.push(scratch.access(true));
         packed.params.zero_on_fault = scratch.addresses();
         accesses.extend(to.pack(packed));
-        let tile = REDUCTION.threads as usize * REDUCTION.packets_in_flight * self.packet_len;
-        let tuned = || Launch::of_blocks(extent.len.div_ceil(tile).min(REDUCTION.most_blocks), REDUCTION.threads);
+        let tuned = || Launch::of_blocks(REDUCTION.blocks(extent.len, self.packet_len), REDUCTION.threads);
         // SAFETY: the arrays have the extent's length, and the workspace is that of the queue that runs it.
         unsafe { self.kernel.launch_checked(device, device.launch.unwrap_or_else(tuned), &packed.params, &accesses) }
     }

@@ -2,6 +2,7 @@
 
 mod axis;
 mod axpy;
+mod cpu_sort;
 mod cumsum;
 mod dot;
 mod extremes;

@@ -3,6 +3,7 @@
 use bytemuck::Pod;
 use gridstride_kernels::sort::Order;
 
+use super::cpu_sort;
 use super::sorter::{Moved, Sorter};
 use crate::device::Device;
 use crate::memory::{View, ViewMut};
@@ -116,6 +117,9 @@ fn sort_bytes(
     if keys.is_empty() {
         return Ok(());
     }
+    if device.runs_whole() {
+        return cpu_sort::sort(device, order, (keys, key_bytes), values);
+    }
     let spare_keys = device.allocate::<u8>(keys.len())?;
     let spare_values = device.allocate::<u8>(values.map_or(0, |(values, _)| values.len()))?;
     let mut sorter = Sorter::new(device, order, keys, key_bytes, values.is_some())?;
@@ -140,6 +144,9 @@ fn argsort_bytes(
     let len = x.len() / key_bytes;
     if len == 0 {
         return Ok(());
+    }
+    if device.runs_whole() {
+        return cpu_sort::argsort(device, order, (x, key_bytes), indices);
     }
     let index_bytes = if u32::try_from(len - 1).is_ok() { 4 } else { 8 };
     let (odd_keys, odd_indices) = (device.allocate::<u8>(x.len())?, device.allocate::<u8>(len * index_bytes)?);

@@ -3,6 +3,7 @@
 use bytemuck::Pod;
 use gridstride_std::__private::general::{Condition, Demand};
 use gridstride_std::__private::tuning::{FIELD, FRAME, Resident, TRIALS};
+use gridstride_std::__private::whole::Outline;
 use gridstride_std::launch::{Entry, RuleKernels};
 
 use super::Layout;
@@ -18,6 +19,8 @@ pub(super) enum Fuser {
     Resident(Entry, Resident),
     /// The pipeline, and then those tiles to put the sides right.
     Framed(Entry, Resident),
+    /// The CPU device's plain loops, which take single steps too.
+    Whole,
 }
 
 #[derive(Clone, Copy)]
@@ -34,12 +37,21 @@ impl<T: Pod> Stepper<T> {
     pub fn fusion(&self) -> Option<Fusion> {
         *self.fusion.get_or_init(|| {
             let Kernels::Rule(rule) = &self.stencil.kernels else { return None };
+            if let Some(outline) = self.outline() {
+                return Some(Fusion { kernel: Fuser::Whole, most_steps: outline.most_steps(), spills: false });
+            }
             let candidates = self.candidates(rule);
             // A kernel that fails to load will say so when it is launched.
             let fitting =
                 candidates.iter().find(|fusion| self.is_tuned(fusion) || !self.spills(fusion).unwrap_or(false));
             fitting.copied().or(candidates.first().map(|&first| Fusion { spills: true, ..first }))
         })
+    }
+
+    /// `Some` if plain loops take the passes.
+    pub fn outline(&self) -> Option<Outline> {
+        let Kernels::Rule(RuleKernels { walk, demand, .. }) = &self.stencil.kernels else { return None };
+        (walk.whole.is_some() && self.device.runs_whole()).then(|| Outline::of(&self.axes, &demand.state))
     }
 
     pub fn max_fused_steps(&self) -> usize {
@@ -109,8 +121,11 @@ impl<T: Pod> Stepper<T> {
         Ok(fused > 0 && fused > local_bytes(None, 1)?)
     }
 
-    /// On the CPU device a shuffle costs more than the memory traffic that fusing saves.
     pub fn pace(&self) -> Pace {
+        if let Some(outline) = self.outline() {
+            return Pace::new(outline.best_steps(self.device.info().multiprocessors), &[]);
+        }
+        // Among threads on a CPU, a shuffle costs more than the memory traffic that fusing saves.
         let fusion = self.device.is_gpu().then(|| self.fusion()).flatten().filter(|fusion| !fusion.spills);
         let (Some(fusion), Kernels::Rule(rule)) = (fusion, &self.stencil.kernels) else { return Pace::new(1, &[]) };
         let (Layout { rank, slices, rows, cols, .. }, most) = (self.layout, fusion.most_steps);
@@ -118,12 +133,12 @@ impl<T: Pod> Stepper<T> {
             rank > 1 && slices < FIELD.thin_slices || rank > 2 && rows < FIELD.thin_rows || cols < FIELD.thin_cols;
         let is_small = self.layout.stored_len() < FIELD.small_cells;
         let (best, others, pays) = match fusion.kernel {
-            Fuser::Pipeline | Fuser::Framed(..) => (most, vec![], true),
             Fuser::Resident(_, sizes) => {
                 let merit = |steps: &usize| sizes.merit(&rule.demand.state, *steps);
                 let best = (2..=most).max_by(|a, b| merit(a).total_cmp(&merit(b))).unwrap_or(most);
                 (best, vec![(best * 3 / 2).min(most), (best * 2 / 3).max(2)], sizes.surely_pays(&rule.demand.state))
             }
+            _ => (most, vec![], true),
         };
         let is_timed = self.layout.stored_len() >= TRIALS.fewest_cells && !self.is_tuned(&fusion);
         let others = if is_timed { [vec![1, best], others].concat() } else { vec![] };

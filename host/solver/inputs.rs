@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use gridstride_std::__private::general::MOST_COLUMNS;
+use gridstride_std::__private::tuning::LOOPS;
 
 use super::Layout;
 use crate::device::Device;
@@ -96,8 +97,9 @@ fn upload(
 ) -> Result<Buffer<u8>> {
     let zeros = |cells: usize| device.zeros::<u8>(cells.saturating_mul(field.cell_bytes));
     let Some(shape) = &field.shape else {
-        let mut packet = zeros(MOST_COLUMNS)?;
-        return field.lend(0..0, |cell| device.upload_into(&cell.repeat(MOST_COLUMNS), &mut packet)).map(|()| packet);
+        let len = if device.is_gpu() { MOST_COLUMNS } else { LOOPS.longest_line };
+        let mut line = zeros(len)?;
+        return field.lend(0..0, |cell| device.upload_into(&cell.repeat(len), &mut line)).map(|()| line);
     };
     if *is_table || layout.rank == 1 {
         let mut whole = zeros(cells(shape)?)?;

@@ -161,7 +161,7 @@ impl<T: Pod> Stepper<T> {
     }
 
     fn fuser_for(&self, steps: usize) -> Option<Fuser> {
-        (steps > 1).then(|| self.fusion()).flatten().map(|fusion| match fusion.kernel {
+        (steps > 1 || self.outline().is_some()).then(|| self.fusion()).flatten().map(|fusion| match fusion.kernel {
             // The pipeline is slow in a short pass.
             Fuser::Framed(entry, sizes) if steps < fusion.most_steps => Fuser::Resident(entry, sizes),
             kernel => kernel,
@@ -183,6 +183,9 @@ impl<T: Pod> Stepper<T> {
             (Kernels::Filter(entry, _), ..) => {
                 let launch = Launch::of_blocks(self.layout.cols.div_ceil(filter::TILE), filter::THREADS as u32);
                 (self.load(entry)?, launch, Orders::Pass(self.uncut_pass(slices, 1)))
+            }
+            (Kernels::Rule(rule), Some(Fuser::Whole), _) => {
+                (self.load(&rule.walk)?, Launch::new(1, 1), Orders::Job(self.uncut_job(slices, steps, 1, true)))
             }
             (Kernels::Rule(rule), Some(Fuser::Resident(entry, sizes) | Fuser::Framed(entry, sizes)), _) => {
                 self.plan_resident(rule, (&entry, &sizes), slices, steps, matches!(fuser, Some(Fuser::Framed(..))))?

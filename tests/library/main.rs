@@ -2,6 +2,7 @@
 
 mod catalogue;
 mod checker;
+mod cpu;
 mod elementwise;
 mod exact;
 mod graphs;

@@ -85,7 +85,9 @@ pub fn check_both<S: Strategy<Value: Clone>>(
     strategy: S,
     test: impl Fn(&Device, S::Value) -> gridstride::Result<()>,
 ) {
-    testing::check_on(&[&Device::cpu_checked(), device()], cases, strategy, test);
+    // The run on `cpu:grid` repeats one that has had the checker.
+    let first = usize::from(device().info().id == "cpu:grid");
+    testing::check_on(&[&Device::cpu_checked(), device()][first..], cases, strategy, test);
 }
 
 /// A buffer with `offset` zeros on each side of `values`.

@@ -46,8 +46,8 @@ pub fn pack() -> Result<()> {
     ];
     build(&format!("{tests}{with_mpi}"), &tested)?;
     build("test --no-run -p released", &[("released", "test-released")])?;
-    let timed = "build --release -p gridstride-cli -p custom --features custom/ptx --bin gridstride --bench overheads";
-    build(timed, &[("gridstride", "gridstride"), ("overheads", "overheads")])?;
+    let timed = "build --release -p gridstride-cli -p custom --features custom/ptx --bin gridstride --bench overheads --bench cpu";
+    build(timed, &[("gridstride", "gridstride"), ("overheads", "overheads"), ("cpu", "cpu-bench")])?;
 
     build("build -p ports", &[("ports", "ports")])?;
 
@@ -57,6 +57,10 @@ pub fn pack() -> Result<()> {
     build(&format!("build --release {examples} -p patterns"), &[("patterns", "patterns")])?;
     for script in SCRIPTS.map(Path::new) {
         fs::copy(script, Path::new(PACK).join(script.file_name().unwrap_or_default()))?;
+    }
+    fs::create_dir(Path::new(PACK).join("cpu"))?;
+    for script in ["cpu/run", "cpu/peers.c", "cpu/peers.py"] {
+        fs::copy(Path::new("benches").join(script), Path::new(PACK).join(script))?;
     }
     println!("Copy {PACK}/ to the GPU machine, and there run {PACK}/run.");
     Ok(())

@@ -213,7 +213,7 @@ impl Bench<'_> {
 /// Compares a window in the middle with the reference, and the whole field with single steps.
 fn check_heat<T: Float>(device: &Device, solver: &mut Solver<T>, start: View<'_, T>, r: T) -> Result<()> {
     let (fused, shape) = (solver.fused_steps(), solver.shape().to_vec());
-    let steps = 2 * fused + 1;
+    let steps = (2 * fused + 1).min((shape[0] - 1) / 2);
     let mut sums = Vec::new();
     for fused in [1, fused] {
         solver.set_fused_steps(fused);

@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use anyhow::{Context, Result, bail, ensure};
-use py_literal::Value;
+use serde_json::Value;
 
 use super::dtype::{Dtype, Kind};
 
@@ -44,6 +44,26 @@ fn other_format(start: &[u8]) -> &'static str {
     }
 }
 
+/// A header is a Python literal, which once its spaces are gone differs from JSON only in these spellings. Python 2
+/// wrote a `u` before some strings, and an `L` after its long integers.
+fn as_json(compact: &str) -> Option<Value> {
+    const SPELLINGS: [[&str; 2]; 12] = [
+        ["{u'", "{'"],
+        [":u'", ":'"],
+        [",u'", ",'"],
+        ["'", "\""],
+        ["L,", ","],
+        ["L)", ")"],
+        [",)", ")"],
+        [",}", "}"],
+        ["(", "["],
+        [")", "]"],
+        [":True", ":true"],
+        [":False", ":false"],
+    ];
+    serde_json::from_str(&SPELLINGS.iter().fold(compact.to_owned(), |text, [from, to]| text.replace(from, to))).ok()
+}
+
 impl Header {
     pub fn read(file: &mut impl Read) -> Result<Self> {
         const CUT_SHORT: &str = "it is truncated: it ends inside its header";
@@ -69,21 +89,14 @@ impl Header {
         const DAMAGED: &str = "its header is damaged";
         let compact: String = text.split_whitespace().collect();
         ensure!(!compact.contains(":[("), "it holds a structured array; save one of its fields");
-        // The parser's time and stack grow with nesting, of which a plain array's header has none.
-        ensure!(compact.matches(['(', '[', '{']).count() <= 4, DAMAGED);
-        // Python 2 wrote its long integers with an L.
-        let fields = compact.replace("L,", ",").replace("L)", ")").parse::<Value>().ok().context(DAMAGED)?;
-        let field = |name: &str| {
-            let mut pairs = fields.as_dict().into_iter().flatten();
-            let found = pairs.find(|(key, _)| key.as_string().is_some_and(|key| key == name));
-            found.map(|(_, value)| value).with_context(|| format!("{DAMAGED}: it has no `{name}`"))
-        };
-        let dtype = Dtype::parse(field("descr")?.as_string().context(DAMAGED)?)?;
-        let fortran_order = field("fortran_order")?.as_boolean().context(DAMAGED)?;
+        let fields = as_json(&compact).context(DAMAGED)?;
+        let field = |name: &str| fields.get(name).with_context(|| format!("{DAMAGED}: it has no `{name}`"));
+        let dtype = Dtype::parse(field("descr")?.as_str().context(DAMAGED)?)?;
+        let fortran_order = field("fortran_order")?.as_bool().context(DAMAGED)?;
         let sizes = field("shape")?;
         let too_large = || format!("its header claims a shape of {sizes}, which no file can hold");
-        let size = |size: &Value| size.as_integer().and_then(|size| usize::try_from(size).ok()).with_context(too_large);
-        let shape: Vec<usize> = sizes.as_tuple().context(DAMAGED)?.iter().map(size).collect::<Result<_>>()?;
+        let size = |size: &Value| size.as_u64().and_then(|size| usize::try_from(size).ok()).with_context(too_large);
+        let shape: Vec<usize> = sizes.as_array().context(DAMAGED)?.iter().map(size).collect::<Result<_>>()?;
         shape.iter().try_fold(dtype.bytes, |bytes, &size| bytes.checked_mul(size.max(1))).with_context(too_large)?;
         Ok(Self { dtype, len: shape.iter().product(), shape, fortran_order, data_start })
     }

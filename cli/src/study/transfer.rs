@@ -19,10 +19,10 @@ pub(super) fn study(device: &Device) -> Result<Findings> {
     let wins = race.iter().filter(|row| figure(row, "speedup") > 1.0);
     let work = |row: &&Value| figure(row, "side").powi(2) * figure(row, "steps");
     let overtaking = wins.min_by(|a, b| work(a).total_cmp(&work(b))).map_or(
-        "never overtakes the CPU reference here".to_owned(),
+        "never overtakes the CPU device here".to_owned(),
         |row| {
             format!(
-                "first overtakes the CPU reference at {0}x{0} cells and {1}",
+                "first overtakes the CPU device at {0}x{0} cells and {1}",
                 row["side"],
                 row["name"].as_str().unwrap_or_default()
             )
@@ -37,7 +37,7 @@ pub(super) fn study(device: &Device) -> Result<Findings> {
         Panel::bars("One array: microseconds", &copies, "microseconds"),
         Panel::bars("A heat run: microseconds", &residency, "microseconds"),
         Panel::lines(
-            "The CPU reference's time over the device's, copies included",
+            "The CPU device's time over the device's, copies included",
             "side of the plate",
             &race,
             ["side", "speedup"],
@@ -90,13 +90,23 @@ fn residency(device: &Device) -> Result<Vec<Value>> {
     ])
 }
 
+/// Times steps with no copies, since a program that stays on the CPU needs none.
+fn in_place(cpu: &Device, side: usize, steps: usize) -> Result<f64> {
+    let mut solver = Solver::new(cpu, &Stencil::heat(2, R)?, &[side; 2], Boundary::Fixed)?;
+    let start = values(side * side);
+    solver.write_all(&start).and_then(|()| solver.step(steps))?;
+    ensure!(
+        solver.read_all()? == reference::heat(&start, &[side; 2], Boundary::Fixed, R, steps)?,
+        "heat gave a wrong result"
+    );
+    microseconds(cpu, || solver.step(steps))
+}
+
 fn race(device: &Device) -> Result<Vec<Value>> {
-    let mut rows = Vec::new();
+    let (cpu, mut rows) = (Device::cpu(), Vec::new());
     for &steps in sized(&[1, 10, 100][..], &[1, 4]) {
-        for &side in sized(&[8, 16, 32, 64, 128, 512, 2048][..], &[8, 32]) {
-            let (time, start) = (round_trips(device, side, 1, steps)?, values(side * side));
-            let on_cpu =
-                microseconds(device, || reference::heat(&start, &[side; 2], Boundary::Fixed, R, steps).map(drop))?;
+        for &side in sized(&[32, 64, 128, 256, 512, 1024, 2048, 4096][..], &[8, 32]) {
+            let (time, on_cpu) = (round_trips(device, side, 1, steps)?, in_place(&cpu, side, steps)?);
             let name = if steps == 1 { "1 step".to_owned() } else { format!("{steps} steps") };
             rows.push(json!({ "name": name, "side": side, "steps": steps, "microseconds": time, "cpu_microseconds": on_cpu, "speedup": on_cpu / time }));
         }

@@ -41,15 +41,21 @@ impl ExactSum {
     /// Adds one value.
     pub fn add(&mut self, value: f64) {
         let mut term = Self::default();
+        term.add_without_carries(value);
+        self.merge(&term);
+    }
+
+    /// There is room for 2³⁰ of these between two merges.
+    #[inline]
+    pub(crate) fn add_without_carries(&mut self, value: f64) {
         match Term::of(value) {
-            Term::NonFinite(flag) => term.words[DIGITS] = flag,
+            Term::NonFinite(flag) => self.words[DIGITS] |= flag,
             Term::Finite { negative, first, digits } => {
-                for (word, digit) in term.words[first..].iter_mut().zip(digits) {
-                    *word = if negative { -i64::from(digit) } else { i64::from(digit) };
+                for (word, digit) in self.words[first..].iter_mut().zip(digits) {
+                    *word += if negative { -i64::from(digit) } else { i64::from(digit) };
                 }
             }
         }
-        self.merge(&term);
     }
 
     /// Adds all the values that `other` has summed.
@@ -64,11 +70,15 @@ impl ExactSum {
 
     /// The nearest `f64`, with ties to even. A sum of zero is +0.
     pub fn to_f64(&self) -> f64 {
-        round(|i| self.words[i])
+        self.rounded()
     }
 
     /// The nearest `f32`, with ties to even. This rounds once, which `to_f64() as f32` does not.
     pub fn to_f32(&self) -> f32 {
+        self.rounded()
+    }
+
+    pub(crate) fn rounded<T: Float>(&self) -> T {
         round(|i| self.words[i])
     }
 }

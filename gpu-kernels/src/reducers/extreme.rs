@@ -4,6 +4,7 @@ use cuda_std::__private::Reducer;
 use crate::number::Number;
 
 /// Finds the largest element if `MAX`, or else the smallest, and where it first stands.
+#[derive(Clone, Copy)]
 pub struct Extreme<const MAX: bool>;
 
 /// The best element so far.

@@ -2,6 +2,7 @@ use bytemuck::Zeroable;
 use cuda_std::__private::Scanner;
 
 /// Floats add up in f64, and each output is rounded once. Integers wrap.
+#[derive(Clone, Copy)]
 pub struct RunningSum;
 
 macro_rules! running_sums {

@@ -16,6 +16,7 @@ const DOWN: f64 = two_to_the(-600);
 
 /// Adds squares in three bins, by Blue's method: small numbers scaled up, ordinary ones, and large
 /// ones scaled down. Every f32 is ordinary.
+#[derive(Clone, Copy)]
 pub struct Squares;
 
 impl<T: Float> Reducer<T> for Squares {

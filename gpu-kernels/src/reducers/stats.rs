@@ -89,6 +89,7 @@ impl<T: Copy + fmt::Debug> fmt::Debug for Stats<T> {
 }
 
 /// Runs the four operators behind [`Stats`] side by side.
+#[derive(Clone, Copy)]
 pub struct AllStats;
 
 #[derive(Clone, Copy)]

@@ -5,10 +5,12 @@ use cuda_std::GpuFloat;
 use crate::number::{Float, Number};
 
 /// Adds the elements in 64 bits.
+#[derive(Clone, Copy)]
 pub struct Sum;
 
 impl<T: Number> Reducer<T> for Sum {
     type Accumulator = T::Wide;
+    const HAS_TERMS: bool = true;
 
     #[inline(always)]
     fn identity(&self) -> T::Wide {
@@ -21,12 +23,18 @@ impl<T: Number> Reducer<T> for Sum {
     }
 
     #[inline(always)]
+    fn term(&self, _: usize, x: &mut T) -> T::Wide {
+        x.widen()
+    }
+
+    #[inline(always)]
     fn combine(&self, a: T::Wide, b: T::Wide) -> T::Wide {
         T::add_wide(a, b)
     }
 }
 
 /// Adds the products of pairs in f64.
+#[derive(Clone, Copy)]
 pub struct Dot;
 
 impl<T: Float> Reducer<(T, T)> for Dot {

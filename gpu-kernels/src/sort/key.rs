@@ -43,8 +43,13 @@ impl Order {
 }
 
 /// The bits of a key.
-pub trait Key: Pod {
-    /// A byte of the number that stands for the key in the order. Both zeros get one number, and every NaN the highest.
+pub trait Key: Pod + Ord + Into<u64> {
+    /// All ones.
+    const HIGHEST: Self;
+
+    /// The number that stands for the key in the order. Both zeros get one number, and every NaN the highest.
+    fn rank(self, order: Order, is_float: bool) -> Self;
+    /// A byte of that.
     fn digit(self, order: Order, is_float: bool, byte: u32) -> usize;
     /// A key that no other comes after.
     fn last(order: Order, is_float: bool) -> Self;
@@ -53,15 +58,22 @@ pub trait Key: Pod {
 macro_rules! keys {
     ($($key:ty),*) => {$(
         impl Key for $key {
+            const HIGHEST: Self = Self::MAX;
+
             #[inline(always)]
-            fn digit(self, order: Order, is_float: bool, byte: u32) -> usize {
+            fn rank(self, order: Order, is_float: bool) -> Self {
                 const SIGN: $key = 1 << (<$key>::BITS - 1);
                 let mut bits = self ^ order.flipped as $key;
                 if is_float {
                     let number = if bits & SIGN != 0 { bits.wrapping_neg() } else { bits | SIGN };
                     bits = if bits & !SIGN > order.infinity as $key { <$key>::MAX } else { number };
                 }
-                bits.wrapping_shr(8 * byte) as u8 as usize
+                bits
+            }
+
+            #[inline(always)]
+            fn digit(self, order: Order, is_float: bool, byte: u32) -> usize {
+                self.rank(order, is_float).wrapping_shr(8 * byte) as u8 as usize
             }
 
             #[inline(always)]

@@ -67,6 +67,7 @@ pub fn seven_point(u: Star<Real>, weights: Star<Real>) -> Real {
 /// # Safety
 /// Both arrays must hold `pass.cols` elements, and must not overlap.
 #[kernel(block = filter::THREADS as u32)]
+#[__whole(crate::whole::filter(&taps, input, output, &pass))]
 pub unsafe fn filter_step(taps: Taps<Real>, input: *const Real, output: *mut Real, pass: Pass) {
     // SAFETY: the caller's condition.
     unsafe { filter::step(&taps, input, output, &pass) }

@@ -1,6 +1,8 @@
 //! The histograms, and the reductions of segments and columns, that every element type has.
 
 use cuda_std::__private::tuning::{HISTOGRAM, PART_BLOCKS};
+#[cfg(not(target_os = "cuda"))]
+use cuda_std::__private::whole;
 use cuda_std::__private::{Columns, Either, Part, Reducer, Results, Segments, reduce_columns, reduce_segments};
 use cuda_std::{global, kernel};
 
@@ -23,7 +25,7 @@ const fn blocks(usually: u32) -> u32 {
 /// # Safety
 /// `x` must hold `len` elements and `counts` one for each bin. The rest is as for [`histogram::count_in_shared`].
 #[kernel(block = HISTOGRAM.threads, min_blocks = 1)]
-#[__no_fma]
+#[__whole(crate::whole::count(Element::operand(x), len, bins, counts))]
 pub unsafe fn histogram_in_shared(x: *const Element, len: usize, bins: Bins, window: u32, counts: *mut u64) {
     // SAFETY: the caller's condition.
     unsafe { histogram::count_in_shared::<SHORT_PACKET, _, _>(Element::operand(x), len, bins, window, counts) }
@@ -34,7 +36,7 @@ pub unsafe fn histogram_in_shared(x: *const Element, len: usize, bins: Bins, win
 /// # Safety
 /// `x` must hold `len` elements and `counts` one for each bin.
 #[kernel(block = HISTOGRAM.threads)]
-#[__no_fma]
+#[__whole(crate::whole::count(Element::operand(x), len, bins, counts))]
 pub unsafe fn histogram_in_global(x: *const Element, len: usize, bins: Bins, counts: *mut u64) {
     // SAFETY: the caller's condition.
     unsafe { histogram::count_in_global(Element::operand(x), len, bins, counts) }
@@ -48,7 +50,10 @@ macro_rules! in_parts {
         /// As for [`reduce_segments`].
         #[allow(missing_docs)]
         #[kernel(block = PART_BLOCKS.threads, min_blocks = $blocks)]
-        #[__no_fma]
+        #[__whole(
+            let (scratch, results) = ((offsets, plan, partials.cast()), $results(results, wants_places));
+            whole::reduce_segments::<PACKET, _, _>(Element::operand(x), job, scratch, &$reducer, results)
+        )]
         pub unsafe fn $segments(
             x: *const Element, wants_places: u32, job: Segments,
             offsets: *const u64, plan: *const u64, partials: *mut u8, results: *mut u8,
@@ -62,7 +67,10 @@ macro_rules! in_parts {
         /// As for [`reduce_columns`].
         #[allow(missing_docs)]
         #[kernel(block = PART_BLOCKS.threads, min_blocks = $blocks)]
-        #[__no_fma]
+        #[__whole(
+            let (scratch, results) = ((earlier.cast(), partials.cast()), $results(results, wants_places));
+            whole::reduce_columns::<PACKET, _, _>(Element::operand(x), job, scratch, &$reducer, results)
+        )]
         pub unsafe fn $columns(
             x: *const Element, wants_places: u32, job: Columns,
             earlier: *const u8, partials: *mut u8, results: *mut u8,

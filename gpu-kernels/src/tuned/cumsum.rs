@@ -15,7 +15,7 @@ const PACKET: usize = global::packet_len(&[BYTES]);
 /// # Safety
 /// As for [`scan`].
 #[kernel(block = SCAN.threads, min_blocks = CHAIN.min_blocks)]
-#[__no_fma]
+#[__whole(cuda_std::__private::whole::scan(extent.len, x, (is_exclusive == 1, y), RunningSum, |_, _, x| *x))]
 pub unsafe fn cumsum(x: *const Element, extent: Extent, chain: *mut u64, y: *mut Element, is_exclusive: u32) {
     // SAFETY: the caller's condition.
     unsafe {

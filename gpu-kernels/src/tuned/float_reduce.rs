@@ -13,6 +13,7 @@ use crate::reducers::Sum;
 /// # Safety
 /// `x` must hold `extent.len` elements and `result` one. `scratch` must be a workspace.
 #[kernel(max_threads = REDUCTION.threads, min_blocks = REDUCTION_BLOCKS.light)]
+#[__whole(*result = Real::narrow(cuda_std::__private::whole::reduce::<PACKET, _, _>(extent.len, x, &Sum)))]
 pub unsafe fn sum_by_atomics(x: *const Real, extent: Extent, scratch: *mut u64, result: *mut Real) {
     // SAFETY: the caller's condition. The total is only used atomically, and is left at zero.
     unsafe {
@@ -33,6 +34,7 @@ const LEVELS: usize = exact_sum_levels(size_of::<Real>());
 /// # Safety
 /// As for [`sum_by_atomics`].
 #[kernel(max_threads = REDUCTION.threads, min_blocks = REDUCTION_BLOCKS.heavy)]
+#[__whole(*result = crate::whole::sum_exactly(x, extent.len, Real::widen).rounded())]
 pub unsafe fn sum_exact(x: *const Real, extent: Extent, scratch: *mut u64, result: *mut Real) {
     // SAFETY: the caller's condition.
     unsafe {
@@ -49,9 +51,15 @@ pub unsafe fn sum_exact(x: *const Real, extent: Extent, scratch: *mut u64, resul
 /// # Safety
 /// As for [`sum_by_atomics`].
 #[kernel(max_threads = REDUCTION.threads, min_blocks = REDUCTION_BLOCKS.heavy)]
+#[__whole(*result = crate::whole::sum_exactly(x, extent.len, Real::widen))]
 pub unsafe fn accumulate_exact(x: *const Real, extent: Extent, scratch: *mut u64, result: *mut ExactSum) {
     // SAFETY: the caller's condition.
     unsafe { exact::publish(exact::accumulate::<_, PACKET, LEVELS>(x, extent.len, scratch, Real::widen), result) }
+}
+
+#[inline(always)]
+fn scaled_square(scale: f64, x: Real) -> f64 {
+    (scale * x.widen()) * (scale * x.widen())
 }
 
 /// The exact sum of `(scale * x)²`, each square rounded to f64.
@@ -59,8 +67,9 @@ pub unsafe fn accumulate_exact(x: *const Real, extent: Extent, scratch: *mut u64
 /// # Safety
 /// As for [`sum_by_atomics`].
 #[kernel(max_threads = REDUCTION.threads, min_blocks = REDUCTION_BLOCKS.heavy)]
+#[__whole(*result = crate::whole::sum_exactly(x, extent.len, |x| scaled_square(scale, x)))]
 pub unsafe fn accumulate_squares(scale: f64, x: *const Real, extent: Extent, scratch: *mut u64, result: *mut ExactSum) {
-    let square = |x: Real| (scale * x.widen()) * (scale * x.widen());
+    let square = |x: Real| scaled_square(scale, x);
     // SAFETY: the caller's condition.
     unsafe {
         exact::publish(exact::accumulate::<_, PACKET, { exact_sum_levels(8) }>(x, extent.len, scratch, square), result)

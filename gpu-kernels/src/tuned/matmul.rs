@@ -13,6 +13,7 @@ macro_rules! products {
         /// # Safety
         /// See [`multiply`].
         #[kernel(block = THREADS as u32, min_blocks = $tile.min_blocks)]
+        #[__whole(crate::whole::multiply(Product { m, n, k, alpha, a, b, beta, c }))]
         pub unsafe fn $name([m, n, k]: [usize; 3], alpha: Real, a: *const Real, b: *const Real, beta: Real, c: *mut Real) {
             let shared = shared![Real; shared_len($tile.down, $tile.across, $tile.k_step)];
             let product = Product { m, n, k, alpha, a, b, beta, c };

@@ -1,7 +1,7 @@
 //! The reductions that every element type has.
 
 use cuda_std::__private::tuning::{REDUCTION, REDUCTION_BLOCKS};
-use cuda_std::__private::{Extent, Operands, Reducer, reduce};
+use cuda_std::__private::{Extent, reduce};
 use cuda_std::{global, kernel};
 
 use super::Element;
@@ -17,8 +17,14 @@ pub const PACKET: usize = 16 / size_of::<Element>();
 
 /// Declares kernels that run `$reducer` over `$operands`, and write `$finish` of the total.
 macro_rules! reductions {
-    ($skeleton:ident, min_blocks = $blocks:expr; $($(#[$($attribute:tt)*])* $name:ident($($array:ident),*) -> $result:ty = $reducer:expr, |$total:ident $(, $len:ident)?| $finish:expr;)*) => {$(
+    (min_blocks = $blocks:expr; $($(#[$($attribute:tt)*])* $name:ident($($array:ident),*) -> $result:ty = $reducer:expr, |$total:ident $(, $len:ident)?| $finish:expr;)*) => {$(
         #[kernel(max_threads = REDUCTION.threads, min_blocks = $blocks)]
+        #[__whole(
+            let operands = ($(Element::operand($array)),*);
+            let $total = cuda_std::__private::whole::reduce::<PACKET, _, _>(extent.len, operands, &$reducer);
+            $(let $len = extent.len;)?
+            *result = $finish
+        )]
         $(#[$($attribute)*])*
         ///
         /// # Safety
@@ -26,7 +32,7 @@ macro_rules! reductions {
         pub unsafe fn $name($($array: *const Element,)* extent: Extent, scratch: *mut u64, result: *mut $result) {
             // SAFETY: the caller's condition.
             unsafe {
-                if let Some($total) = $skeleton::<PACKET, _, _>(extent.len, ($(Element::operand($array)),*), scratch, &$reducer) {
+                if let Some($total) = reduce::<PACKET, _, _>(extent.len, ($(Element::operand($array)),*), scratch, &$reducer) {
                     $(let $len = extent.len;)?
                     global::write(result, 0, $finish);
                 }
@@ -37,34 +43,16 @@ macro_rules! reductions {
 #[allow(unused_imports, reason = "integers have no more reductions")]
 pub(super) use reductions;
 
-/// The host compiles it once for an extreme and its place.
-#[cfg_attr(target_os = "cuda", inline(always))]
-#[cfg_attr(not(target_os = "cuda"), inline(never))]
-unsafe fn reduce_once<const W: usize, O: Operands, R: Reducer<O::Item>>(
-    len: usize,
-    operands: O,
-    scratch: *mut u64,
-    reducer: &R,
-) -> Option<R::Accumulator> {
-    // SAFETY: the caller's condition is that of `reduce`.
-    unsafe { reduce::<W, O, R>(len, operands, scratch, reducer) }
-}
-
 reductions! {
-    reduce_once, min_blocks = REDUCTION_BLOCKS.light;
+    min_blocks = REDUCTION_BLOCKS.light;
     /// The sum.
-    #[__no_fma]
     sum(x) -> <Loaded as Number>::Sum = Sum, |total| Loaded::narrow(total);
     /// The smallest element.
-    #[__no_fma]
     minimum(x) -> Element = Extreme::<false>, |best| Element::store(best.value());
     /// The largest element.
-    #[__no_fma]
     maximum(x) -> Element = Extreme::<true>, |best| Element::store(best.value());
     /// Where the smallest element first stands.
-    #[__no_fma]
     argmin(x) -> u64 = Extreme::<false>, |best| best.index();
     /// Where the largest element first stands.
-    #[__no_fma]
     argmax(x) -> u64 = Extreme::<true>, |best| best.index();
 }

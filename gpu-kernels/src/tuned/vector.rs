@@ -17,7 +17,7 @@ pub fn axpy(a: Element, x: &Element, y: &mut Element) {
 }
 
 reductions! {
-    reduce, min_blocks = REDUCTION_BLOCKS.light;
+    min_blocks = REDUCTION_BLOCKS.light;
     /// The dot product.
     dot(x, y) -> Loaded = Dot, |total| Loaded::narrow(total);
     /// The sum of squares.
@@ -27,7 +27,7 @@ reductions! {
 }
 
 reductions! {
-    reduce, min_blocks = REDUCTION_BLOCKS.heavy;
+    min_blocks = REDUCTION_BLOCKS.heavy;
     /// Every diagnostic.
     stats(x) -> Stats<Loaded> = AllStats, |running, len| running.finish(len);
 }

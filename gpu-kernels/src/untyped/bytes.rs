@@ -40,6 +40,7 @@ pub const TILE_BYTES: usize = FILL.threads as usize * FILL.packets_per_thread * 
 /// # Safety
 /// `x` must hold `len` bytes.
 #[kernel(max_threads = 1024)]
+#[__whole(crate::whole::repeat(&motif.packets.as_flattened()[..motif.len as usize], x, len))]
 pub unsafe fn repeat(motif: Motif, x: *mut u8, len: usize) {
     // A parameter that is indexed by a variable would be copied to each thread's local memory.
     let bytes = shared![u8; MOTIF_PACKETS * PACKET];

@@ -16,7 +16,7 @@ pub use self::sort::*;
 /// # Safety
 /// `offsets` must hold the job's, and `plan` must have room.
 #[kernel(max_threads = 1024)]
-#[__no_fma]
+#[__seldom_run]
 pub unsafe fn plan_segments(job: Segments, offsets: *const u64, plan: *mut u64) {
     for cell in grid::stride(job.cells() + 1) {
         // SAFETY: the caller's condition.

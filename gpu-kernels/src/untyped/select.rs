@@ -21,7 +21,11 @@ pub fn select_longs(_x: &u64, flag: &u8) -> bool {
 /// # Safety
 /// As for [`select()`], with a tile for values of eight bytes.
 #[kernel(block = SCAN.threads, min_blocks = CHAIN.min_blocks)]
-#[__no_fma]
+#[__whole(
+    let copy = |(place, &index): (usize, &usize)| y.add(place * bytes).copy_from_nonoverlapping(x.add(index * bytes), bytes);
+    let emit = |first: usize, indices: &[usize]| (first..).zip(indices).for_each(copy);
+    *count = cuda_std::__private::whole::select(extent.len, flags, |index, _, flag| (*flag != 0).then_some(index), emit)
+)]
 pub unsafe fn select_bytes(
     x: *const u8,
     flags: *const u8,

@@ -11,7 +11,7 @@ macro_rules! sorts {
         /// As for [`sort::count_digits`].
         #[allow(missing_docs)]
         #[kernel(block = DIGITS as u32, min_blocks = SORT.counting_blocks)]
-        #[__no_fma]
+        #[__seldom_run]
         pub unsafe fn $count(keys: *const u8, len: usize, order: Order, control: *mut u64) {
             // SAFETY: the caller's condition.
             unsafe { sort::count_digits::<$key, { 16 / size_of::<$key>() }>(keys.cast(), len, order, control) }
@@ -22,7 +22,7 @@ macro_rules! sorts {
             /// As for [`sort::move_tile`].
             #[allow(missing_docs)]
             #[kernel(block = DIGITS as u32, min_blocks = SORT.min_blocks)]
-            #[__no_fma]
+            #[__seldom_run]
             pub unsafe fn $pass(
                 pass: Pass, keys: *const u8, new_keys: *mut u8,
                 values: *const u8, new_values: *mut u8, control: *mut u64,

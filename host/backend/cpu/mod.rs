@@ -1,13 +1,16 @@
 //! The CPU device. It does each piece of work at once, so it needs no ordering.
 
-use std::collections::HashMap;
-use std::sync::{LazyLock, Mutex};
+mod bytes;
+mod memory;
 
-use gridstride_cpu::{Checking, Grid, MAX_SHARED_BYTES};
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, Mutex};
+
+use gridstride_cpu::{Checking, Crew, Fault, Grid, MAX_SHARED_BYTES, Tenancy};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
-use super::{Backend, Borrowed, Context, DeviceInfo, Work, lock};
-use crate::driver::Transfer;
+pub(crate) use self::memory::HostMemory;
+use super::{Backend, Borrowed, Context, DeviceInfo, Launch, Loaded, Params, Work, lock};
 use crate::types::{Error, Result};
 
 /// The machine's memory, or its container's if that is less.
@@ -20,23 +23,41 @@ static MEMORY_BYTES: LazyLock<usize> = LazyLock::new(|| {
     }
 });
 
+/// How a pattern or a built-in operation is run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Schedule {
+    /// As plain loops.
+    Whole,
+    /// With the GPU's blocks and threads.
+    Grid,
+    /// The same, with the checker watching.
+    Checked,
+}
+
 pub(crate) struct Cpu {
-    checked: bool,
+    pub schedule: Schedule,
+    crew: Arc<Crew>,
+    _stacks: Tenancy,
     /// The constant arrays. Work holds this lock, so a replayed graph cannot race with other work.
     constants: Mutex<HashMap<u64, Vec<u8>>>,
 }
 
 impl Cpu {
-    pub fn open(checked: bool) -> (Backend, DeviceInfo) {
+    pub fn open(schedule: Schedule, crew: Arc<Crew>) -> (Backend, DeviceInfo) {
+        let id = match schedule {
+            Schedule::Whole => "cpu",
+            Schedule::Grid => "cpu:grid",
+            Schedule::Checked => "cpu:checked",
+        };
         let info = DeviceInfo {
-            id: if checked { "cpu:checked" } else { "cpu" }.to_owned(),
-            name: format!("the CPU ({} cores)", gridstride_cpu::cores()),
+            id: id.to_owned(),
+            name: format!("the CPU ({} cores)", crew.size()),
             memory_bytes: *MEMORY_BYTES,
-            multiprocessors: gridstride_cpu::cores(),
+            multiprocessors: crew.size(),
             max_shared_bytes: MAX_SHARED_BYTES,
             compute_capability: None,
         };
-        (Backend::Cpu(Self { checked, constants: Mutex::default() }), info)
+        (Backend::Cpu(Self { schedule, crew, _stacks: Tenancy::default(), constants: Mutex::default() }), info)
     }
 
     pub fn set_constant(&self, id: u64, bytes: &[u8]) {
@@ -46,42 +67,54 @@ impl Cpu {
     /// # Safety
     /// The work's memory must be alive, and a launch must meet its kernel's conditions.
     pub unsafe fn run(&self, context: &Context, work: &Borrowed<'_>) -> Result<()> {
-        let constants = lock(&self.constants);
-        match *work {
-            Work::Launch { kernel, launch, params } => {
-                let pointers = params.pointers();
-                let checking = || Checking {
-                    arguments: params.regions.to_vec(),
-                    // The rest is for the program's own arrays, and for tables that are growing.
-                    memory_bytes: MEMORY_BYTES.saturating_sub(lock(&context.usage).allocated_bytes) / 2,
-                };
-                let gpu_stack_bytes = lock(&context.reserves).stack_bytes.unwrap_or(0);
-                let grid = Grid {
-                    name: kernel.entry.name,
-                    entry: kernel.entry.on_cpu,
-                    params: pointers.as_ptr().cast(),
-                    blocks: launch.grid(),
-                    threads: launch.block(),
-                    dynamic_shared: launch.shared_bytes(),
-                    constants: constants.iter().map(|(&id, bytes)| (id, bytes.as_ptr() as usize)).collect(),
-                    gpu_stack_bytes,
-                    checked: self.checked.then(checking),
-                };
-                // SAFETY: the caller's condition.
-                if let Err(fault) = unsafe { gridstride_cpu::run(grid) } {
-                    // SAFETY: these are bytes of one of the launch's arrays.
-                    params.zero_on_fault.clone().for_each(|address| unsafe { *(address as *mut u8) = 0 });
-                    return Err(Error::Kernel(Box::new(fault)));
-                }
+        let set = lock(&self.constants);
+        let constants = set.iter().map(|(&id, bytes)| (id, bytes.as_ptr() as usize)).collect::<Vec<_>>();
+        let in_loops = |name, work: &dyn Fn()| self.crew.run_whole(name, &constants, stack_bytes(context), work);
+        // SAFETY: the caller's condition.
+        let outcome = unsafe {
+            match *work {
+                Work::Launch { kernel, launch, params } => self.launch(context, kernel, launch, params, constants),
+                Work::Whole { name, run, params } => in_loops(name, &|| run(params.pointers().as_ptr().cast())),
+                Work::Copy(transfer) => in_loops("copy", &|| bytes::copy(transfer)),
+                Work::Zero { address, bytes } => in_loops("clear", &|| bytes::zero(address, bytes)),
             }
-            Work::Copy(Transfer { from, to, row_bytes, rows }) => (0..rows).for_each(|row| {
-                let (source, target) = (from.address + row * from.pitch, to.address + row * to.pitch);
-                // SAFETY: the caller's condition.
-                unsafe { std::ptr::copy(source as *const u8, target as *mut u8, row_bytes) };
-            }),
-            // SAFETY: the caller's condition.
-            Work::Zero { address, bytes } => unsafe { std::ptr::write_bytes(address as *mut u8, 0, bytes) },
-        }
-        Ok(())
+        };
+        outcome.map_err(|fault| Error::Kernel(Box::new(fault)))
     }
+
+    unsafe fn launch(
+        &self,
+        context: &Context,
+        kernel: &Loaded,
+        launch: Launch,
+        params: &Params,
+        constants: Vec<(u64, usize)>,
+    ) -> Result<(), Fault> {
+        let pointers = params.pointers();
+        let checking = || Checking {
+            arguments: params.regions.to_vec(),
+            // The rest is for the program's own arrays, and for tables that are growing.
+            memory_bytes: MEMORY_BYTES.saturating_sub(lock(&context.usage).allocated_bytes) / 2,
+        };
+        let grid = Grid {
+            name: kernel.entry.name,
+            entry: kernel.entry.on_cpu,
+            params: pointers.as_ptr().cast(),
+            blocks: launch.grid(),
+            threads: launch.block(),
+            dynamic_shared: launch.shared_bytes(),
+            constants,
+            gpu_stack_bytes: stack_bytes(context),
+            checked: (self.schedule == Schedule::Checked).then(checking),
+        };
+        // SAFETY: the condition of `run`, and the bytes to clear are those of one of the launch's arrays.
+        unsafe {
+            let clear = |_: &Fault| params.zero_on_fault.clone().for_each(|address| *(address as *mut u8) = 0);
+            self.crew.run_grid(grid).inspect_err(clear)
+        }
+    }
+}
+
+fn stack_bytes(context: &Context) -> usize {
+    lock(&context.reserves).stack_bytes.unwrap_or(0)
 }

@@ -117,6 +117,7 @@ impl Gpu {
                         &params.pointers(),
                     )?)
                 }
+                Work::Whole { .. } => unreachable!("a GPU is given no plain loops"),
                 Work::Copy(transfer) => driver::copy(stream, &transfer),
                 Work::Zero { address, bytes } => {
                     let start = DevicePointer::<u8>::from_raw(address as u64);
@@ -136,6 +137,7 @@ impl Gpu {
                     let shape = [launch.grid(), launch.block()];
                     chain.push_launch(kernel.function(), shape, launch.shared_bytes(), &mut params.pointers())
                 },
+                Work::Whole { .. } => unreachable!("a GPU is given no plain loops"),
                 Work::Copy(transfer) => chain.push_copy(transfer),
                 Work::Zero { address, bytes } => chain.push_zero(address, bytes),
             })?;

@@ -113,7 +113,9 @@ impl<'a> Block<'a> {
             shared.forget();
             checker.start_block().map_err(|finding| self.fault(0, finding))?;
         }
-        self.threads.iter_mut().for_each(|thread| thread.state = State::Ready(0));
+        if self.start_threads()? {
+            return Ok(());
+        }
         let mut watch = Watch::new(active);
         loop {
             let mut spinning = false;
@@ -136,6 +138,21 @@ impl<'a> Block<'a> {
                 return Ok(());
             }
         }
+    }
+
+    /// Runs the threads one after another on one stack, until one has to wait. Returns whether all have ended.
+    fn start_threads(&mut self) -> Result<bool, Fault> {
+        let mut fiber = self.fiber_for(0).map_err(|finding| self.fault(0, finding))?;
+        // The checker must be told of each thread.
+        if self.grid.checked.is_none() {
+            thread::allow_run();
+        }
+        let stop = fiber.resume(0);
+        let reached = thread::stopped_rank();
+        self.note(reached, fiber, stop).map_err(|finding| self.fault(reached, finding))?;
+        // The threads before it are still as the last block left them, which is ended.
+        self.threads[reached + 1..].iter_mut().for_each(|thread| thread.state = State::Ready(0));
+        Ok(matches!(self.threads[reached..], [Thread { state: State::Exited, .. }]))
     }
 
     fn hang(&self) -> Fault {
@@ -189,14 +206,27 @@ impl<'a> Block<'a> {
     }
 
     fn resume(&mut self, rank: usize, reply: u32) -> Result<(), Finding> {
-        let mut fiber = match self.threads[rank].fiber.take().or_else(|| self.idle_fibers.pop()) {
+        let mut fiber = self.fiber_for(rank)?;
+        let stop = fiber.resume(reply);
+        self.note(rank, fiber, stop)
+    }
+
+    /// Makes thread `rank` the running one.
+    #[inline]
+    fn fiber_for(&mut self, rank: usize) -> Result<Box<Fiber>, Finding> {
+        let fiber = match self.threads[rank].fiber.take().or_else(|| self.idle_fibers.pop()) {
             Some(fiber) => fiber,
             None => Fiber::new(self.grid)?,
         };
         thread::set_thread(self.threads[rank].index);
         self.with_checker(|checker| checker.switch_to(rank, fiber.stack.clone()));
+        Ok(fiber)
+    }
+
+    #[inline]
+    fn note(&mut self, rank: usize, fiber: Box<Fiber>, stop: Stop) -> Result<(), Finding> {
         let thread = &mut self.threads[rank];
-        thread.state = match fiber.resume(reply) {
+        thread.state = match stop {
             Stop::Exited => State::Exited,
             Stop::Spinning { live_stack } => State::Spinning { live_stack },
             Stop::Interrupted { state } => State::Interrupted { state },

@@ -3,9 +3,9 @@
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::compiler_fence;
-use std::sync::{Mutex, Once, PoisonError};
 
 use corosensei::stack::{DefaultStack, Stack};
 use corosensei::{Coroutine, Yielder};
@@ -13,12 +13,7 @@ use corosensei::{Coroutine, Yielder};
 use crate::fault::Finding;
 use crate::thread::{block_idx, thread_idx};
 use crate::warp::Exchange;
-use crate::{FaultKind, Grid, Site};
-
-/// Only touched pages take memory. A GPU thread has at most 512 KiB of local memory.
-pub(crate) const STACK_BYTES: usize = 640 << 10;
-/// Unoptimised code takes about this many times the stack that a GPU does.
-const STACK_PER_GPU_BYTE: usize = 10;
+use crate::{FaultKind, Grid, Site, stacks, whole};
 
 /// Why a thread handed control back.
 pub(crate) enum Stop {
@@ -51,12 +46,6 @@ thread_local! {
     static LAST_PANIC: RefCell<String> = const { RefCell::new(String::new()) };
 }
 
-struct SpareStack(DefaultStack);
-// SAFETY: a stack that no coroutine uses is plain memory.
-unsafe impl Send for SpareStack {}
-
-static SPARE_STACKS: Mutex<Vec<SpareStack>> = Mutex::new(Vec::new());
-
 pub(crate) struct Fiber {
     /// `None` only while being dropped.
     coroutine: Option<Coroutine<u32, Stop, (), DefaultStack>>,
@@ -66,12 +55,7 @@ pub(crate) struct Fiber {
 impl Fiber {
     pub fn new(grid: &Grid) -> Result<Box<Self>, Finding> {
         catch_panic_messages();
-        let bytes = STACK_BYTES.max(grid.gpu_stack_bytes * STACK_PER_GPU_BYTE);
-        let spare = SPARE_STACKS.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        let spare = spare.filter(|spare| spare.0.base().get() - spare.0.limit().get() >= bytes);
-        let stack = spare.map_or_else(|| DefaultStack::new(bytes), |spare| Ok(spare.0));
-        let stack = stack
-            .map_err(|error| Finding::new(FaultKind::Resources, format!("no room for a thread's stack: {error}")))?;
+        let stack = stacks::take(stacks::bytes_for(grid.gpu_stack_bytes))?;
         let range = stack.limit().get()..stack.base().get();
         let (entry, params) = (grid.entry, grid.params);
         let coroutine = Coroutine::with_stack(stack, move |suspender: &Suspender, _| {
@@ -100,8 +84,7 @@ impl Drop for Fiber {
         // SAFETY: the stack is idle, or holds a thread of a failed launch, which is abandoned as a
         // GPU would abandon it. Nothing outside the launch points into it.
         unsafe { coroutine.force_reset() };
-        let stack = SpareStack(coroutine.into_stack());
-        SPARE_STACKS.lock().unwrap_or_else(PoisonError::into_inner).push(stack);
+        stacks::put_back(coroutine.into_stack());
     }
 }
 
@@ -109,7 +92,9 @@ impl Drop for Fiber {
 #[inline]
 pub(crate) fn suspend(stop: Stop) -> u32 {
     let suspender = RUNNING.replace(std::ptr::null());
-    assert!(!suspender.is_null(), "{}", crate::thread::OUTSIDE_KERNEL);
+    if suspender.is_null() {
+        return whole::reply_to(stop);
+    }
     compiler_fence(SeqCst);
     // SAFETY: `RUNNING` is set only while its fiber runs, and the suspender lives as long.
     let reply = unsafe { (*suspender).suspend(stop) };
@@ -136,7 +121,7 @@ pub(crate) fn running() -> Option<(u64, Range<usize>)> {
 }
 
 /// Only a panic hook learns the source line. Panics outside kernels go to the earlier hook.
-fn catch_panic_messages() {
+pub(crate) fn catch_panic_messages() {
     static INSTALL: Once = Once::new();
     if std::thread::panicking() {
         return;
@@ -144,7 +129,7 @@ fn catch_panic_messages() {
     INSTALL.call_once(|| {
         let earlier = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
-            if RUNNING.get().is_null() {
+            if RUNNING.get().is_null() && !whole::is_running() {
                 return earlier(info);
             }
             // The process is about to end, so there will be no report. Only `Debug` tells the second case.
@@ -160,7 +145,7 @@ fn catch_panic_messages() {
     });
 }
 
-fn last_panic() -> Box<Finding> {
+pub(crate) fn last_panic() -> Box<Finding> {
     let message = LAST_PANIC.take();
     let is_index = message.contains("out of bounds") || message.contains("out of range for slice");
     let kind = if is_index { FaultKind::OutOfBounds } else { FaultKind::Panic };

@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 use std::cell::Cell;
+use std::hint::assert_unchecked;
 use std::panic::Location;
 
 use crate::checker::Checker;
@@ -9,7 +10,7 @@ use crate::fault::Finding;
 use crate::fiber::{Stop, suspend, uninterrupted};
 use crate::shared::SharedMemory;
 use crate::warp::{Exchange, Purpose};
-use crate::{Access, Grid, Region, Scope};
+use crate::{Access, Grid, Region, Scope, whole};
 
 pub(crate) const OUTSIDE_KERNEL: &str = "this function works only inside a running kernel";
 
@@ -32,8 +33,12 @@ thread_local! {
     static BLOCK: Cell<[u32; 3]> = const { Cell::new([0; 3]) };
     static BLOCK_DIM: Cell<[u32; 3]> = const { Cell::new([1; 3]) };
     static GRID_DIM: Cell<[u32; 3]> = const { Cell::new([1; 3]) };
+    /// The last thread of its row that the running stack may go on to be.
+    static LAST_X: Cell<u32> = const { Cell::new(0) };
+    static IS_IN_A_RUN: Cell<bool> = const { Cell::new(false) };
     static CHECKING: Cell<bool> = const { Cell::new(false) };
-    static ATOMICS: Cell<u32> = const { Cell::new(0) };
+    /// The x of the last thread to use an atomic, and how many it has used in this turn.
+    static ATOMICS: Cell<(u32, u32)> = const { Cell::new((0, 0)) };
     static HAS_CHANGED_MEMORY: Cell<bool> = const { Cell::new(false) };
     static SURROUNDINGS: Cell<*mut Surroundings> = const { Cell::new(std::ptr::null_mut()) };
 }
@@ -55,6 +60,76 @@ pub(crate) fn leave() {
     SURROUNDINGS.set(std::ptr::null_mut());
 }
 
+pub(crate) fn swap_surroundings(surroundings: *mut Surroundings) -> *mut Surroundings {
+    SURROUNDINGS.replace(surroundings)
+}
+
+/// Lets the thread that is about to start go on to be each later one, until one has to wait.
+pub(crate) fn allow_run() {
+    LAST_X.set(block_dim()[0] - 1);
+    IS_IN_A_RUN.set(true);
+}
+
+/// The rank of the thread that has just stopped.
+pub(crate) fn stopped_rank() -> usize {
+    let ([x, y, z], [width, height, _]) = (thread_idx(), block_dim());
+    ((z * height + y) * width + x.min(LAST_X.get())) as usize
+}
+
+/// Runs `thread` as the running thread, and then as any later ones that the block allows. That saves a switch of stacks
+/// for each, and lets the compiler work out once what they share.
+#[inline(always)]
+pub fn run_threads(mut thread: impl FnMut()) {
+    let shared = [block_idx(), block_dim(), grid_dim()];
+    loop {
+        let [mut x, y, z] = thread_idx();
+        // SAFETY: the block gives a thread the same places whenever it resumes it, which are within a GPU's limits.
+        // The variables are this core's own.
+        unsafe {
+            loop {
+                assume_equal(block_idx(), shared[0]);
+                assume_equal(block_dim(), shared[1]);
+                assume_equal(grid_dim(), shared[2]);
+                assume_equal(thread_idx(), [x, y, z]);
+                assert_unchecked((x | y | z) < 1024 && (shared[1][0] | shared[1][1]) < 2048);
+                thread();
+                x += 1;
+                // If a signal stops it after the store, the block takes this stack to be the new thread's, and allows it.
+                THREAD.with(Cell::as_ptr).cast::<u32>().write_volatile(x);
+                if x > LAST_X.with(Cell::as_ptr).read_volatile() {
+                    break;
+                }
+            }
+        }
+        if !start_next_row() {
+            return;
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn assume_equal(found: [u32; 3], known: [u32; 3]) {
+    // SAFETY: the caller's condition.
+    unsafe {
+        assert_unchecked(found[0] == known[0]);
+        assert_unchecked(found[1] == known[1]);
+        assert_unchecked(found[2] == known[2]);
+    }
+}
+
+fn start_next_row() -> bool {
+    uninterrupted(|| {
+        let ([_, y, z], [_, height, depth]) = (thread_idx(), block_dim());
+        let next = if y + 1 < height { [0, y + 1, z] } else { [0, 0, z + 1] };
+        let goes_on = IS_IN_A_RUN.get() && next[2] < depth;
+        if goes_on {
+            set_thread(next);
+            allow_run();
+        }
+        goes_on
+    })
+}
+
 pub(crate) fn set_block(index: [u32; 3]) {
     BLOCK.set(index);
 }
@@ -62,7 +137,9 @@ pub(crate) fn set_block(index: [u32; 3]) {
 #[inline]
 pub(crate) fn set_thread(index: [u32; 3]) {
     THREAD.set(index);
-    ATOMICS.set(0);
+    LAST_X.set(index[0]);
+    IS_IN_A_RUN.set(false);
+    ATOMICS.set((index[0], 0));
 }
 
 /// Whether an atomic has changed anything since the last call.
@@ -169,8 +246,10 @@ pub fn polled(has_changed_memory: bool) {
     if has_changed_memory {
         HAS_CHANGED_MEMORY.set(true);
     }
-    ATOMICS.set(ATOMICS.get().wrapping_add(if has_changed_memory { 1 } else { IDLE_ATOMIC }));
-    if ATOMICS.get() >= ATOMICS_PER_TURN {
+    let ((user, earlier), x) = (ATOMICS.get(), thread_idx()[0]);
+    let count = if user == x { earlier } else { 0 }.wrapping_add(if has_changed_memory { 1 } else { IDLE_ATOMIC });
+    ATOMICS.set((x, count));
+    if count >= ATOMICS_PER_TURN {
         spin();
     }
 }
@@ -182,7 +261,8 @@ pub fn shared(site: TypeId, bytes: usize) -> *mut u8 {
 
 /// Whether `address` is in a buffer, a static or the heap, which on a GPU are global memory.
 pub fn is_global(address: usize) -> bool {
-    let is_off_stack = crate::fiber::running().is_some_and(|(_, stack)| !stack.contains(&address));
+    let is_off_stack =
+        crate::fiber::running().map_or_else(|| whole::is_off_stack(address), |(_, stack)| !stack.contains(&address));
     is_off_stack && with_surroundings(|block| Ok(!block.shared.holds(address)))
 }
 

@@ -28,6 +28,7 @@ fn along_a_line(function: ItemFn) -> Result<(Pattern, Walk)> {
 pub fn scan(options: Options, function: ItemFn) -> Result<Declared> {
     let (result, helpers) = operator(options, &function, "scan")?;
     let (pattern, walk) = along_a_line(function)?;
+    let pattern = pattern.with(helpers);
     let std = std_path();
     let (private, bytes) = (quote!(#std::__private), quote!(::core::mem::size_of::<#result>()));
     let (operands, on_packets, width) = (&walk.operands, walk.on_packets(), walk.width(Some(&result)));
@@ -38,12 +39,17 @@ pub fn scan(options: Options, function: ItemFn) -> Result<Declared> {
         quote!(block = #tuning.threads, min_blocks = #private::tuning::CHAIN.min_blocks),
         quote!(__extent: #private::Extent, __chain: *mut u64, __output: *mut #result, __is_exclusive: u32),
         quote! {
-            #helpers
             #private::scan::<#width, { #tuning.run(#bytes) }, { #tuning.slots(#bytes, #width) }, _, #result, _>(
                 __extent.len, #operands, (__chain, __is_exclusive == 1, __output),
                 &#private::Operator(__identity(), __combine), #on_packets)
         },
     );
+    let value = walk.in_loops();
+    let whole = quote! {
+        #private::whole::scan(
+            __extent.len, #operands, (__is_exclusive == 1, __output), #private::Operator(__identity(), __combine), #value)
+    };
+    let kernel = pattern.or_whole(kernel, whole);
     let handle = quote!(#std::launch::Scan<#markers, #result>);
     Ok(pattern.declare(kernel, handle, quote!(#std::launch::Scan::from_entry(#name().entry()))))
 }
@@ -81,6 +87,10 @@ pub fn select(options: Options, function: ItemFn) -> Result<Declared> {
                 #[inline(always)] |__place, __kept| #std::global::write(__output, __place, __kept))
         },
     );
+    let keep = walk.in_loops();
+    let emit = quote!(|__place, __kept| __output.add(__place).copy_from_nonoverlapping(__kept.as_ptr(), __kept.len()));
+    let whole = quote!(*__count = #private::whole::select::<_, #result>(__extent.len, #operands, #keep, #emit));
+    let kernel = pattern.or_whole(kernel, whole);
     let handle = quote!(#std::launch::Select<#markers, #result>);
     Ok(pattern.declare(kernel, handle, quote!(#std::launch::Select::from_entry(#name().entry()))))
 }

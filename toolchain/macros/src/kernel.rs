@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream as Tokens;
 use quote::{format_ident, quote};
-use syn::{Error, Expr, Ident, ItemFn, Result, ReturnType, Safety};
+use syn::{Attribute, Error, Expr, Ident, ItemFn, Result, ReturnType, Safety};
 
 use crate::declared::{Declared, Outside};
 use crate::options::Options;
@@ -10,16 +10,30 @@ use crate::params::{Kind, Param, params};
 use crate::stamp::Stamp;
 use crate::{std_path, trace};
 
-/// Marks a kernel that the CPU device seldom runs, or that has no fused multiply-add. The host then compiles no second
-/// copy of it for processors that have the instruction.
-pub fn without_fma_on_the_cpu(kernel: Tokens) -> Tokens {
+/// Gives a kernel `code` that does all its work on the CPU device as plain loops, from the same parameters.
+pub fn with_whole(kernel: Tokens, code: Tokens) -> Tokens {
+    with_attribute(kernel, syn::parse_quote!(#[__whole(#code)]))
+}
+
+/// Marks a kernel whose threads the CPU device runs only in tests, as `__whole` does too. The host's copy is then made to
+/// compile fast, and not to run fast.
+pub fn seldom_run(kernel: Tokens) -> Tokens {
+    with_attribute(kernel, syn::parse_quote!(#[__seldom_run]))
+}
+
+fn with_attribute(kernel: Tokens, attribute: Attribute) -> Tokens {
     let mut function: ItemFn = syn::parse_quote!(#kernel);
-    function.attrs.push(syn::parse_quote!(#[__no_fma]));
+    function.attrs.push(attribute);
     quote!(#function)
 }
 
+fn take_attribute(function: &mut ItemFn, name: &str) -> Option<Attribute> {
+    function.attrs.extract_if(.., |attribute| attribute.path().is_ident(name)).last()
+}
+
 pub fn expand(options: Options, mut function: ItemFn) -> Result<Declared> {
-    let has_no_fma = function.attrs.extract_if(.., |attribute| attribute.path().is_ident("__no_fma")).count() > 0;
+    let whole = take_attribute(&mut function, "__whole").map(|code| code.parse_args::<Tokens>()).transpose()?;
+    let is_seldom_run = take_attribute(&mut function, "__seldom_run").is_some() || whole.is_some();
     let [block, max_threads, min_blocks] = options.take(["block", "max_threads", "min_blocks"])?;
     let mut params = params(&function.sig)?;
     if let ReturnType::Type(..) = function.sig.output {
@@ -37,7 +51,7 @@ pub fn expand(options: Options, mut function: ItemFn) -> Result<Declared> {
     let Outside { name, visibility, attributes } = &outside;
     let (on_gpu, on_cpu) = trace::for_both_devices(function);
     let gpu_entry = gpu_entry(name, &on_gpu, &params, &shape, &stamp);
-    let cpu_entry = cpu_entry(name, &on_cpu, &params, &shape, &stamp, [is_safe, has_no_fma]);
+    let cpu_entry = cpu_entry(name, &on_cpu, &params, &shape, &stamp, [is_safe, is_seldom_run], whole);
     let (handle, markers) = (format_ident!("{}", if is_safe { "SafeKernel" } else { "Kernel" }), markers(&params));
     Ok(Declared {
         on_gpu: quote! {
@@ -132,23 +146,46 @@ fn cpu_entry(
     params: &[Param],
     shape: &Tokens,
     stamp: &Stamp,
-    [is_safe, has_no_fma]: [bool; 2],
+    [is_safe, is_seldom_run]: [bool; 2],
+    whole: Option<Tokens>,
 ) -> Tokens {
     let std = std_path();
     let (names, types, arguments) = lowered(params, is_safe);
     let (positions, stamp) = (0..names.len(), stamp.for_host());
+    let unpack = quote!(#(let #names = (*__params.add(#positions)).cast::<#types>().read_unaligned();)*);
+    let run = match is_seldom_run {
+        true => quote!(unsafe { #unpack __body(#(#arguments),*) }),
+        false => quote! {
+            #std::__private::with_fma(#[inline(always)] || unsafe {
+                #unpack
+                #std::__private::run_threads(#[inline(always)] || __body(#(#arguments),*))
+            })
+        },
+    };
+    let inputs = &body.sig.inputs;
+    let whole = whole.map_or(quote!(::core::option::Option::None), |code| {
+        quote!({
+            #[inline(always)]
+            #[allow(unused_variables, unused_unsafe, clippy::too_many_arguments)]
+            unsafe fn __loops(#inputs) {
+                unsafe { #code }
+            }
+            unsafe fn __whole(__params: *const *const u8) {
+                unsafe { #unpack __loops(#(#arguments),*) }
+            }
+            ::core::option::Option::Some(__whole)
+        })
+    });
     quote! {
         #body
         unsafe fn __entry(__params: *const *const u8) {
-            #std::__private::with_fma::<{ !#has_no_fma }>(#[inline(always)] || unsafe {
-                #(let #names = (*__params.add(#positions)).cast::<#types>().read_unaligned();)*
-                __body(#(#arguments),*)
-            })
+            #run
         }
         const __ENTRY: #std::launch::Entry = #std::launch::Entry {
             name: ::core::stringify!(#name),
             module_path: ::core::module_path!(),
             on_cpu: __entry,
+            whole: #whole,
             param_bytes: &[#(#std::launch::param_bytes::<#types>()),*],
             shape: #shape,
             stamp: #stamp,

@@ -65,6 +65,14 @@ pub fn address_space(options: TokenStream, item: TokenStream) -> TokenStream {
     expand(options, item, address_space::expand)
 }
 
+/// For a part of a skeleton. A GPU needs it inlined, and the host compiles faster if kernels share one copy.
+#[proc_macro_attribute]
+pub fn inline_on_a_gpu(_: TokenStream, item: TokenStream) -> TokenStream {
+    let item = Tokens::from(item);
+    quote!(#[cfg_attr(target_os = "cuda", inline(always))] #[cfg_attr(not(target_os = "cuda"), inline(never))] #item)
+        .into()
+}
+
 #[proc_macro]
 pub fn compact_args(input: TokenStream) -> TokenStream {
     printing::expand(kept_together(input)).into()

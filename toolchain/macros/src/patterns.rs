@@ -1,11 +1,11 @@
 //! What the patterns share, and `#[map]`. Each wraps a safe function in a tuned kernel.
 
-use proc_macro2::TokenStream as Tokens;
-use quote::{format_ident, quote};
+use proc_macro2::{TokenStream as Tokens, TokenTree};
+use quote::{ToTokens, format_ident, quote};
 use syn::{Error, Ident, ItemFn, Result, ReturnType, Safety, Type};
 
 use crate::declared::{Declared, Outside};
-use crate::kernel::markers;
+use crate::kernel::{markers, with_whole};
 use crate::options::Options;
 use crate::params::{Kind, Param, generic_arguments, params};
 use crate::{stamp, std_path};
@@ -13,7 +13,10 @@ use crate::{stamp, std_path};
 /// The user's function, taken apart.
 pub struct Pattern {
     pub outside: Outside,
+    /// The user's code. It stands once, beside the kernels, since it may declare what cannot be repeated.
     body: Tokens,
+    /// It may depend on which threads run it, so the CPU device must imitate them.
+    pub needs_threads: bool,
     /// What the host passes.
     pub params: Vec<Param>,
 }
@@ -28,15 +31,20 @@ impl Pattern {
             let message = "a pattern takes `&T` or `&mut T` for an element, and `&[T]` for a whole array";
             return Err(Error::new_spanned(&body.sig.inputs[position], message));
         }
-        Ok(Self { outside: Outside::take(&mut body, "__element"), body: quote!(#body), params })
+        let needs_threads = names_threads(body.block.to_token_stream());
+        let (std, outside) = (std_path(), Outside::take(&mut body, "__element"));
+        Ok(Self {
+            outside,
+            body: quote!(#[#std::traced] #[allow(clippy::too_many_arguments)] #body),
+            needs_threads,
+            params,
+        })
     }
 
-    /// Takes the user's function out of the kernels, to stand once beside them. It may declare what cannot be repeated.
-    pub fn hoist_body(&mut self) -> Tokens {
-        let (std, source) = (std_path(), stamp::hash(self.body.to_string()));
-        // A kernel's stamp is made from its tokens, and must change with the user's.
-        let body = std::mem::replace(&mut self.body, quote!(const _: u64 = #source;));
-        quote!(#[#std::traced] #body)
+    /// Adds more of the user's code.
+    pub fn with(mut self, helpers: Tokens) -> Self {
+        self.body.extend(helpers);
+        self
     }
 
     pub fn arguments(&self) -> Vec<Ident> {
@@ -45,7 +53,7 @@ impl Pattern {
 
     /// A kernel that takes the user's parameters, and then `rest`.
     pub fn kernel(&self, name: &Ident, options: Tokens, rest: Tokens, code: Tokens) -> Tokens {
-        let (std, body, names) = (std_path(), &self.body, self.arguments());
+        let (std, source, names) = (std_path(), stamp::hash(self.body.to_string()), self.arguments());
         let types = self.params.iter().map(|Param { kind, element, rank }| match kind {
             Kind::Value => quote!(#element),
             Kind::Slice => quote!(&[#element]),
@@ -57,17 +65,38 @@ impl Pattern {
             #[#std::kernel(#options)]
             #[allow(clippy::too_many_arguments)]
             unsafe fn #name(#(#names: #types,)* #rest) {
-                #body
+                // A kernel's stamp is made from its tokens, and must change with the user's.
+                const _: u64 = #source;
                 unsafe { #code }
             }
         }
     }
 
+    /// The same kernel, whose work the CPU device does with the plain loops of `code` if it can.
+    pub fn or_whole(&self, kernel: Tokens, code: Tokens) -> Tokens {
+        if self.needs_threads { kernel } else { with_whole(kernel, code) }
+    }
+
     /// The function that the user named: on the host it returns a `handle`, made by `make`.
     pub fn declare(self, kernels: Tokens, handle: Tokens, make: Tokens) -> Declared {
+        let body = &self.body;
+        let kernels = quote!(#body #kernels);
         let (on_gpu, make_handle) = (self.outside.hiding(&kernels), quote!(#kernels unsafe { #make }));
         Declared { outside: self.outside, on_gpu, handle, make_handle }
     }
+}
+
+/// Whether the tokens have a path into one of the modules that tell threads apart.
+fn names_threads(tokens: Tokens) -> bool {
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    tokens.iter().enumerate().any(|(position, token)| match (token, &tokens[position + 1..]) {
+        (TokenTree::Group(group), _) => names_threads(group.stream()),
+        (TokenTree::Ident(name), [TokenTree::Punct(first), TokenTree::Punct(second), ..]) => {
+            [first.as_char(), second.as_char()] == [':'; 2]
+                && ["thread", "warp", "block", "grid"].iter().any(|of| name == of)
+        }
+        _ => false,
+    })
 }
 
 /// How a map or a reduction walks its arrays.
@@ -126,9 +155,18 @@ impl Walk {
 
     /// A closure that calls the user's function on element `__first + __offset`.
     pub fn on_packets(&self) -> Tokens {
+        self.closure(quote!())
+    }
+
+    /// The same for plain loops, which need it to own its values.
+    pub fn in_loops(&self) -> Tokens {
+        self.closure(quote!(move))
+    }
+
+    fn closure(&self, capture: Tokens) -> Tokens {
         let Self { operands, call, .. } = self;
         let index = self.has_index.then(|| quote!(let __index = __extent.index(__first, __offset);));
-        quote!(#[inline(always)] |__first, __offset, #operands| { #index #call })
+        quote!(#[inline(always)] #capture |__first, __offset, #operands| { #index #call })
     }
 }
 
@@ -154,6 +192,11 @@ pub fn map(options: Options, function: ItemFn) -> Result<Declared> {
         (width, quote!(#std::__private::map::<#width, _>(__extent.len, #operands, #on_packets)))
     };
     let kernel = pattern.kernel(name, quote!(max_threads = 1024), quote!(__extent: #std::__private::Extent), code);
+    // With atomics, one element can wait for another, which a loop would never reach.
+    pattern.needs_threads |= pattern.params.iter().any(Param::is_atomic_slice);
+    let change = quote!(#[inline(always)] move |__index, #operands| #call);
+    let kernel =
+        pattern.or_whole(kernel, quote!(#std::__private::whole::map::<#rank, _>(__extent, #operands, #change)));
     let handle = quote!(#std::launch::Map<#markers, #rank>);
     Ok(pattern.declare(kernel, handle, quote!(#std::launch::Map::from_entry(#name().entry(), #width))))
 }

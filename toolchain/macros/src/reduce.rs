@@ -5,7 +5,7 @@ use quote::{format_ident, quote};
 use syn::{Error, ItemFn, Result, ReturnType, Type};
 
 use crate::declared::Declared;
-use crate::kernel::{markers, without_fma_on_the_cpu};
+use crate::kernel::markers;
 use crate::options::{Options, required};
 use crate::patterns::{Pattern, Walk};
 use crate::std_path;
@@ -18,9 +18,12 @@ pub fn operator(options: Options, function: &ItemFn, pattern: &str) -> Result<(T
     let ReturnType::Type(_, result) = function.sig.output.clone() else {
         return Err(Error::new_spanned(&function.sig, format!("a {pattern} returns the value to combine")));
     };
+    let std = std_path();
     let helpers = quote! {
+        #[#std::traced]
         #[inline(always)]
         fn __identity() -> #result { #identity }
+        #[#std::traced]
         #[inline(always)]
         fn __combine(a: #result, b: #result) -> #result {
             let combine: fn(#result, #result) -> #result = #combine;
@@ -34,21 +37,26 @@ pub fn expand(options: Options, function: ItemFn) -> Result<Declared> {
     let (result, helpers) = operator(options, &function, "reduction")?;
     let std = std_path();
     let private = quote!(#std::__private);
-    let mut pattern = Pattern::new(function)?;
+    let mut pattern = Pattern::new(function)?.with(helpers);
     let walk = Walk::new(&mut pattern);
     let (Walk { rank, operands, sizes, .. }, on_packets, width) = (&walk, walk.on_packets(), walk.width(None));
     let (name, markers) = (&pattern.outside.name.clone(), markers(&pattern.params));
-    let mut kernels = pattern.hoist_body();
-    kernels.extend(pattern.kernel(
+    let [reducer, owning_reducer] = [on_packets, walk.in_loops()]
+        .map(|value| quote!(&#private::map_reducer::<#rank, _, _>(#operands, __identity(), __combine, #value)));
+    let kernel = pattern.kernel(
         name,
         quote!(max_threads = #private::tuning::REDUCTION.threads, min_blocks = #private::tuning::REDUCTION_BLOCKS.heavy),
         quote!(__extent: #private::Extent, __scratch: *mut u64, __result: *mut #result),
         quote! {
-            #helpers
-            #private::map_reduce::<#width, _, #result>(__extent.len, #operands, __scratch, __result,
-                __identity(), __combine, #on_packets)
+            if let ::core::option::Option::Some(__total) =
+                #private::reduce::<#width, _, _>(__extent.len, #operands, __scratch, #reducer)
+            {
+                #std::global::write(__result, 0, __total);
+            }
         },
-    ));
+    );
+    let whole = quote!(*__result = #private::whole::reduce::<#width, _, _>(__extent.len, #operands, #owning_reducer));
+    let mut kernels = pattern.or_whole(kernel, whole);
     // With the macro's own span, no lint objects to the names.
     let [segments, columns] =
         ["segments", "columns"].map(|role| format_ident!("{name}__{role}", span = Span::call_site()));
@@ -67,17 +75,19 @@ pub fn expand(options: Options, function: ItemFn) -> Result<Declared> {
         ),
     ] {
         let blocks = quote!(#private::tuning::PART_BLOCKS);
-        kernels.extend(without_fma_on_the_cpu(pattern.kernel(
+        let code = |path: Tokens, reducer: &Tokens| {
+            quote! {
+                #path::#skeleton::<#width, _, _>(#operands, __job, (#scratch, __partials), #reducer,
+                    (__results, #[inline(always)] |__total: #result, _: #private::Part| __total))
+            }
+        };
+        let kernel = pattern.kernel(
             name,
             quote!(block = #blocks.threads, min_blocks = #blocks.heavy),
             quote!(__extent: #private::Extent, #parameters, __partials: *mut #result, __results: *mut #result),
-            quote! {
-                #helpers
-                #private::#skeleton::<#width, _, _>(#operands, __job, (#scratch, __partials),
-                    &#private::map_reducer(#operands, __identity(), __combine, #on_packets),
-                    (__results, #[inline(always)] |__total: #result, _: #private::Part| __total))
-            },
-        )));
+            code(private.clone(), &reducer),
+        );
+        kernels.extend(pattern.or_whole(kernel, code(quote!(#private::whole), &owning_reducer)));
     }
     let make = quote! {
         const __IN_PARTS: #std::launch::InParts = #std::launch::InParts {

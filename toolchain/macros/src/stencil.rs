@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Attribute, Error, Expr, ExprLit, FnArg, Ident, ItemFn, Lit, Result, Type};
 
 use crate::declared::Declared;
-use crate::kernel::without_fma_on_the_cpu;
+use crate::kernel::seldom_run;
 use crate::options::Options;
 use crate::params::{Kind, Param};
 use crate::patterns::{Pattern, index_rank};
@@ -180,7 +180,7 @@ impl Rule {
         let arguments = quote!(__input, __output, &__pass, #[inline(always)] |__cell| __element(__cell, #(#values),*));
         let kernel = |name: &Ident, options: Tokens, function: Tokens| {
             let code = quote!(if const { __DEMAND.suits_pipeline() } { #private::#function(#arguments) });
-            self.pattern.kernel(name, options, rest.clone(), code)
+            seldom_run(self.pattern.kernel(name, options, rest.clone(), code))
         };
         let [step, fused, insulated] = ["step", "fused", "fused_insulated"].map(|role| self.name(role));
         let options = quote!(max_threads = #private::tuning::SINGLE_STEP.max_threads);
@@ -190,11 +190,7 @@ impl Rule {
                 fused::<#neighbours, { #tiling.sizes.width }, { #tiling.sizes.rows }, { #tiling.sizes.warps },
                     { #tiling.sizes.depth }, #is_insulated>
             };
-            kernels.extend(without_fma_on_the_cpu(kernel(
-                name,
-                quote!(block = #tiling.threads(), min_blocks = 1),
-                function,
-            )));
+            kernels.extend(kernel(name, quote!(block = #tiling.threads(), min_blocks = 1), function));
         }
         let handles = quote! {
             #std::launch::Pipelined {
@@ -206,7 +202,7 @@ impl Rule {
 
     /// A kernel that calls a general `function` with these `sizes`, if it `exists`.
     fn general(&self, name: &Ident, options: Tokens, function: Tokens, sizes: Tokens, exists: Tokens) -> Tokens {
-        let (std, neighbours, cell, arguments) = (std_path(), &self.neighbours, self.cell(), &self.arguments);
+        let (std, cell) = (std_path(), self.cell());
         let general = quote!(#std::__private::general);
         let arrays = self.arrays.iter().map(|(name, Param { kind, element, .. })| match kind {
             Kind::Ref => {
@@ -219,6 +215,14 @@ impl Rule {
             #(#arrays,)* __input: *const #cell, __earlier_input: *const #cell, __output: *mut #cell,
             __earlier_output: *mut #cell, __clock: *const u64, __job: #general::Job<#cell>
         };
+        let call = self.call(quote!(#general::#function), quote!(#sizes,));
+        self.pattern.kernel(name, options, rest, quote!(if const { #exists } { #call }))
+    }
+
+    /// Calls a `function` that takes the arguments of a general kernel.
+    fn call(&self, function: Tokens, sizes: Tokens) -> Tokens {
+        let (std, neighbours, cell, arguments) = (std_path(), &self.neighbours, self.cell(), &self.arguments);
+        let general = quote!(#std::__private::general);
         let (mut sources, mut values) = (quote!(()), quote!(()));
         for (name, field) in self.fields().rev() {
             let mask = format_ident!("{name}_mask");
@@ -229,19 +233,16 @@ impl Rule {
             true => quote!(#std::global::read(__clock, 0).wrapping_add(__job.steps_before)),
             false => quote!(0),
         };
-        let code = quote! {
-            if const { #exists } {
-                #general::#function::<#neighbours, #cell, _, #sizes, { __DEMAND.has_previous }>(
-                    #general::Arrays {
-                        input: __input, earlier_input: __earlier_input,
-                        output: __output, earlier_output: __earlier_output,
-                    },
-                    #sources, &__job, #step,
-                    #[inline(always)] |__cell, #values, __context| __element(__cell, #(#arguments),*),
-                )
-            }
-        };
-        self.pattern.kernel(name, options, rest, code)
+        quote! {
+            #function::<#neighbours, #cell, _, #sizes { __DEMAND.has_previous }>(
+                #general::Arrays {
+                    input: __input, earlier_input: __earlier_input,
+                    output: __output, earlier_output: __earlier_output,
+                },
+                #sources, &__job, #step,
+                #[inline(always)] |__cell, #values, __context| __element(__cell, #(#arguments),*),
+            )
+        }
     }
 
     /// The first (0) or second (1) resident kernel, and an expression for its handle.
@@ -252,7 +253,7 @@ impl Rule {
         let options = quote!(block = #resident::threads(__DEMAND.state.rank), min_blocks = #sizes.min_blocks);
         let patch = quote!({ #sizes.patch[0] }, { #sizes.patch[1] }, { #sizes.patch[2] });
         let kernel = self.general(&name, options, quote!(resident), patch, quote!(#sizes.exists));
-        (without_fma_on_the_cpu(kernel), only_if(quote!(#sizes.exists), quote!((#name().entry(), const { #sizes }))))
+        (seldom_run(kernel), only_if(quote!(#sizes.exists), quote!((#name().entry(), const { #sizes }))))
     }
 }
 
@@ -284,6 +285,7 @@ pub fn expand(options: Options, function: ItemFn) -> Result<Declared> {
     let options = quote!(max_threads = #tuning::WALK.max_threads, min_blocks = #tuning::Walk::min_blocks(&__DEMAND));
     let width = quote!({ #std::global::packet_len(&[__DEMAND.state.bytes]) });
     let walk_kernel = rule.general(&walk, options, quote!(walk), width, quote!(true));
+    let walk_kernel = rule.pattern.or_whole(walk_kernel, rule.call(quote!(#std::__private::whole::step), quote!()));
     let ((pipelined_kernels, pipelined), (resident_kernel, resident)) = (rule.pipelined(), rule.resident(0));
     let (fallback_kernel, fallback) = if has_fallback { rule.resident(1) } else { (quote!(), none) };
 

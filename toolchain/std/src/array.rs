@@ -66,8 +66,11 @@ impl<T, const N: usize> Shaped<T, N> {
     #[inline(always)]
     #[track_caller]
     fn element(&self, index: [usize; N]) -> *const T {
-        let shape = self.shape;
-        let Some(offset) = self.offset(index) else { panic!("index {index:?} is outside the shape {shape:?}") };
+        let Some(offset) = self.offset(index) else {
+            // These copies keep the originals in registers.
+            let (index, shape) = (index, self.shape);
+            panic!("index {index:?} is outside the shape {shape:?}")
+        };
         // SAFETY: the offset is inside the array.
         unsafe { self.start.add(offset) }
     }
@@ -170,6 +173,9 @@ impl<T, const N: usize> Output<T, N> {
         // SAFETY: no other thread writes the elements that this one is let read.
         let array = unsafe { Shaped::__new(start.cast_const(), shape) };
         let (first, step) = own_places();
+        // SAFETY: every axis has a thread. This spares the CPU device a test for each.
+        #[cfg(not(target_os = "cuda"))]
+        step.iter().for_each(|&step| unsafe { core::hint::assert_unchecked(step != 0) });
         Self { array, first, step, latest: Cell::new(first) }
     }
 
@@ -203,11 +209,13 @@ impl<T, const N: usize> Output<T, N> {
             let follows = place == first[axis] || place == latest[axis] || place == latest[axis] + step;
             is_own &= follows || place % step == first[axis];
         });
-        assert!(
-            is_own,
-            "element {index:?} of an output is another thread's. \
-             This thread's start at {first:?}, and are {step:?} apart"
-        );
+        if !is_own {
+            // These copies keep the originals in registers.
+            let (index, first, step) = (index, first, step);
+            panic!(
+                "element {index:?} of an output is another thread's. This thread's start at {first:?}, and are {step:?} apart"
+            );
+        }
         self.latest.set(index);
         element
     }

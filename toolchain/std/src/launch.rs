@@ -52,6 +52,8 @@ pub struct Entry {
     pub name: &'static str,
     pub module_path: &'static str,
     pub on_cpu: unsafe fn(*const *const u8),
+    /// Does all that its usual launch does, as plain loops. It takes the same parameters.
+    pub whole: Option<unsafe fn(*const *const u8)>,
     /// The size of each parameter as the driver passes it.
     pub param_bytes: &'static [usize],
     pub shape: Shape,

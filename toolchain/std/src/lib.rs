@@ -204,12 +204,14 @@ pub use gridstride_macros::traced;
 pub mod __private {
     pub use crate::algorithms::stencil::neighbours::sealed::Reading;
     pub use crate::algorithms::stencil::{AnyValue, Edge, Pass, Tiling, Value, fused, general, step, step_threads};
+    #[cfg(not(target_os = "cuda"))]
+    pub use crate::algorithms::whole;
     pub use crate::algorithms::{
         Extent, Operands, Share, Visitor, map, map_singly, reduce::*, tuning, walk, walk_share,
     };
     pub use crate::algorithms::{chain::*, columns::*, results::*, scan::*, segments::*, select::*};
     pub use crate::arch::entry::*;
-    pub use crate::arch::{opaque, opaque_word};
+    pub use crate::arch::{aligned_barrier, opaque, opaque_word};
     pub use crate::array::__slice as slice;
     pub use crate::compat::shared::SharedStatic;
     pub use crate::constant::site_id;

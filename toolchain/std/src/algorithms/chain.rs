@@ -8,6 +8,8 @@
 
 use bytemuck::{Pod, bytes_of, bytes_of_mut};
 
+use gridstride_macros::inline_on_a_gpu;
+
 use super::tuning::{CHAIN, SCAN, statuses_per_lane};
 use crate::warp::{FULL_MASK, WARP_SIZE};
 use crate::{arch, atomic, block, global, shared, thread, unroll};
@@ -51,7 +53,7 @@ impl<A: Pod> Link<A> {
     /// # Safety
     /// Every thread must call it once, in a grid along x of blocks of `SCAN.threads`. `memory` must be as
     /// [`fresh_chain_words`] says.
-    #[inline(always)]
+    #[inline_on_a_gpu]
     pub unsafe fn join(memory: *mut u64) -> Self {
         let (tiles, drawn) = (thread::grid_dim_x() as usize, shared![u64; 1]);
         let link = |tile, statuses| Self { tile, statuses, value: core::marker::PhantomData };
@@ -132,7 +134,7 @@ impl<A: Pod> Link<A> {
 
     /// Fills the window with the earlier tiles' values, nearest first. Returns the place of a prefix that has only
     /// totals before it.
-    #[inline(always)]
+    #[inline_on_a_gpu]
     unsafe fn wait_for_prefix(&self, window: shared::Shared<A>) -> usize {
         let lane = thread::thread_idx_x() as usize;
         loop {

@@ -4,6 +4,8 @@
 //! columns. Where those are too few to fill a GPU, the rows are dealt out to several strands. The strands' totals make
 //! a stack of shorter matrices, which a further launch reduces in the same way.
 
+use core::marker::PhantomData;
+
 use super::Operands;
 use super::reduce::Reducer;
 use super::results::{Part, Results};
@@ -32,9 +34,10 @@ pub struct Columns {
 }
 
 /// Takes in totals as another reducer does items.
-struct Joining<'a, R, Item>(&'a R, core::marker::PhantomData<Item>);
+#[derive(Clone, Copy)]
+pub(super) struct Joining<R, Item>(pub R, pub PhantomData<Item>);
 
-impl<Item, R: Reducer<Item>> Reducer<R::Accumulator> for Joining<'_, R, Item> {
+impl<Item, R: Reducer<Item>> Reducer<R::Accumulator> for Joining<R, Item> {
     type Accumulator = R::Accumulator;
 
     #[inline(always)]
@@ -57,7 +60,7 @@ impl<Item, R: Reducer<Item>> Reducer<R::Accumulator> for Joining<'_, R, Item> {
 /// Each array that the job uses must have the size that it gives, and those that are written must overlap no other.
 /// The launch must have enough threads.
 #[inline(always)]
-pub unsafe fn reduce_columns<const W: usize, O: Operands, R: Reducer<O::Item>>(
+pub unsafe fn reduce_columns<const W: usize, O: Operands, R: Reducer<O::Item> + Copy>(
     operands: O,
     job: Columns,
     (earlier, partials): (*const R::Accumulator, *mut R::Accumulator),
@@ -67,7 +70,7 @@ pub unsafe fn reduce_columns<const W: usize, O: Operands, R: Reducer<O::Item>>(
     // SAFETY: the caller's condition.
     unsafe {
         if !earlier.is_null() {
-            strands::<1, _, _>(earlier, job, partials, &Joining(reducer, core::marker::PhantomData), &results);
+            strands::<1, _, _>(earlier, job, partials, &Joining(*reducer, PhantomData), &results);
         } else if const { columns_per_thread(W, size_of::<R::Accumulator>()) > 1 } && job.per_thread > 1 {
             strands::<W, _, _>(operands, job, partials, reducer, &results);
         } else {

@@ -26,14 +26,21 @@ impl Extent {
         }
         index[0] = first;
         for _ in 0..offset {
-            index[N - 1] += 1;
-            for axis in (1..N).rev() {
-                if index[axis] == self.sizes[axis] {
-                    index[axis] = 0;
-                    index[axis - 1] += 1;
-                }
-            }
+            index = self.following(index);
         }
         Index(index)
+    }
+
+    /// The next position in row-major order.
+    #[inline(always)]
+    pub(super) fn following<const N: usize>(&self, mut index: [usize; N]) -> [usize; N] {
+        index[N - 1] += 1;
+        for axis in (1..N).rev() {
+            if index[axis] == self.sizes[axis] {
+                index[axis] = 0;
+                index[axis - 1] += 1;
+            }
+        }
+        index
     }
 }

@@ -13,6 +13,8 @@ pub mod select;
 pub mod stencil;
 pub mod tuning;
 mod walk;
+#[cfg(not(target_os = "cuda"))]
+pub mod whole;
 
 pub use self::index::Extent;
 pub use self::operands::Operands;

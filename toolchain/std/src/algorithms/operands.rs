@@ -25,6 +25,24 @@ pub trait Operands: Copy {
     #[inline(always)]
     unsafe fn store<const W: usize>(self, _first: usize, _aligned: bool, _items: [Self::Item; W]) {}
 
+    /// Reads one item, in a plain loop that the checker never watches.
+    ///
+    /// # Safety
+    /// It must exist, and no other thread may use it.
+    unsafe fn get(self, index: usize) -> Self::Item;
+
+    /// Writes it back in the same way.
+    ///
+    /// # Safety
+    /// As for `get`.
+    #[inline(always)]
+    unsafe fn set(self, _index: usize, _item: Self::Item) {}
+
+    /// Tells a CPU's cache that a plain loop will soon read `len` items, which need not exist.
+    #[cfg(not(target_os = "cuda"))]
+    #[inline(always)]
+    fn expect(self, _first: usize, _len: usize) {}
+
     /// Has a block of `SCAN.threads` start to bring `len` items into the cache, if they are `wanted`.
     ///
     /// # Safety
@@ -45,6 +63,9 @@ impl Operands for () {
     unsafe fn load<const W: usize>(self, _: usize, _: bool) -> [(); W] {
         [(); W]
     }
+
+    #[inline(always)]
+    unsafe fn get(self, _: usize) {}
 }
 
 impl<T: Pod> Operands for *const T {
@@ -66,6 +87,18 @@ impl<T: Pod> Operands for *const T {
             }
         }
         items
+    }
+
+    #[inline(always)]
+    unsafe fn get(self, index: usize) -> T {
+        // SAFETY: the caller's condition.
+        unsafe { *self.add(index) }
+    }
+
+    #[cfg(not(target_os = "cuda"))]
+    #[inline(always)]
+    fn expect(self, first: usize, len: usize) {
+        arch::expect(self.wrapping_add(first).cast(), len * size_of::<T>());
     }
 
     #[inline(always)]
@@ -106,6 +139,24 @@ impl<T: Pod> Operands for *mut T {
     }
 
     #[inline(always)]
+    unsafe fn get(self, index: usize) -> T {
+        // SAFETY: the caller's condition.
+        unsafe { *self.add(index) }
+    }
+
+    #[inline(always)]
+    unsafe fn set(self, index: usize, item: T) {
+        // SAFETY: the caller's condition.
+        unsafe { *self.add(index) = item }
+    }
+
+    #[cfg(not(target_os = "cuda"))]
+    #[inline(always)]
+    fn expect(self, first: usize, len: usize) {
+        self.cast_const().expect(first, len);
+    }
+
+    #[inline(always)]
     unsafe fn prefetch(self, wanted: bool, first: usize, len: usize) {
         // SAFETY: the caller's condition.
         unsafe { self.cast_const().prefetch(wanted, first, len) }
@@ -133,6 +184,17 @@ impl<T: Pod> Operands for Written<T> {
     unsafe fn store<const W: usize>(self, first: usize, aligned: bool, items: [T; W]) {
         // SAFETY: the caller's condition.
         unsafe { self.0.store(first, aligned, items) }
+    }
+
+    #[inline(always)]
+    unsafe fn get(self, _: usize) -> T {
+        T::zeroed()
+    }
+
+    #[inline(always)]
+    unsafe fn set(self, index: usize, item: T) {
+        // SAFETY: the caller's condition.
+        unsafe { self.0.set(index, item) }
     }
 }
 
@@ -162,6 +224,28 @@ impl<A: Operands, B: Operands> Operands for (A, B) {
             self.0.store(first, aligned, a);
             self.1.store(first, aligned, b);
         }
+    }
+
+    #[inline(always)]
+    unsafe fn get(self, index: usize) -> Self::Item {
+        // SAFETY: the caller's condition.
+        unsafe { (self.0.get(index), self.1.get(index)) }
+    }
+
+    #[inline(always)]
+    unsafe fn set(self, index: usize, (a, b): Self::Item) {
+        // SAFETY: the caller's condition.
+        unsafe {
+            self.0.set(index, a);
+            self.1.set(index, b);
+        }
+    }
+
+    #[cfg(not(target_os = "cuda"))]
+    #[inline(always)]
+    fn expect(self, first: usize, len: usize) {
+        self.0.expect(first, len);
+        self.1.expect(first, len);
     }
 
     #[inline(always)]

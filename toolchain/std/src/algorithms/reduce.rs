@@ -3,6 +3,8 @@
 //! Each thread folds its share of the items, each block combines its threads' values into one
 //! partial, and whichever block finishes last combines the partials, always in the same order.
 
+use gridstride_macros::inline_on_a_gpu;
+
 use super::Operands;
 use super::tuning::REDUCTION;
 use super::walk::{Visitor, walk};
@@ -20,11 +22,20 @@ pub trait Reducer<Item> {
     /// What a thread carries.
     type Accumulator: Pod;
 
+    /// Whether `fold` just combines the total with `term`, and that costs no more for one item than within a packet.
+    const HAS_TERMS: bool = false;
+
     /// The accumulator of no items.
     fn identity(&self) -> Self::Accumulator;
 
     /// Takes in the item at `index`, which is above all indices taken in so far.
     fn fold(&self, total: Self::Accumulator, index: usize, item: &mut Item) -> Self::Accumulator;
+
+    /// What one item adds.
+    #[inline(always)]
+    fn term(&self, index: usize, item: &mut Item) -> Self::Accumulator {
+        self.fold(self.identity(), index, item)
+    }
 
     /// Takes in `N` neighbouring items.
     #[inline(always)]
@@ -80,7 +91,7 @@ pub unsafe fn reduce_in_block<const W: usize, O: Operands, R: Reducer<O::Item>>(
 ///
 /// # Safety
 /// All threads of those blocks must call it once, with the launch's workspace.
-#[inline(always)]
+#[inline_on_a_gpu]
 pub unsafe fn is_last_block(scratch: *mut u64, blocks: usize) -> bool {
     let mut is_last = false;
     if block::thread_rank() == 0 {
@@ -140,10 +151,15 @@ pub unsafe fn reduce<const W: usize, O: Operands, R: Reducer<O::Item>>(
     }
 }
 
-struct MapReduce<A, C, F>(A, C, F);
+#[derive(Clone, Copy)]
+struct MapReduce<A, C, F, const RANK: usize>(A, C, F);
 
-impl<Item, A: Pod, C: Fn(A, A) -> A, F: Fn(usize, usize, &mut Item) -> A> Reducer<Item> for MapReduce<A, C, F> {
+impl<Item, A: Pod, C: Fn(A, A) -> A, F: Fn(usize, usize, &mut Item) -> A, const RANK: usize> Reducer<Item>
+    for MapReduce<A, C, F, RANK>
+{
     type Accumulator = A;
+    // A packet's items share the divisions that find their position.
+    const HAS_TERMS: bool = RANK == 1;
 
     #[inline(always)]
     fn identity(&self) -> A {
@@ -152,7 +168,12 @@ impl<Item, A: Pod, C: Fn(A, A) -> A, F: Fn(usize, usize, &mut Item) -> A> Reduce
 
     #[inline(always)]
     fn fold(&self, total: A, index: usize, item: &mut Item) -> A {
-        self.1(total, self.2(index, 0, item))
+        self.1(total, self.term(index, item))
+    }
+
+    #[inline(always)]
+    fn term(&self, index: usize, item: &mut Item) -> A {
+        self.2(index, 0, item)
     }
 
     #[inline(always)]
@@ -169,33 +190,11 @@ impl<Item, A: Pod, C: Fn(A, A) -> A, F: Fn(usize, usize, &mut Item) -> A> Reduce
 
 /// The reducer that combines `value(first, offset, item)` over the items of such operands.
 #[inline(always)]
-pub fn map_reducer<O: Operands, A: Pod>(
+pub fn map_reducer<const RANK: usize, O: Operands, A: Pod>(
     _: O,
     identity: A,
-    combine: impl Fn(A, A) -> A,
-    value: impl Fn(usize, usize, &mut O::Item) -> A,
-) -> impl Reducer<O::Item, Accumulator = A> {
-    MapReduce(identity, combine, value)
-}
-
-/// Combines `value(first, offset, item)` over all the items, into `result`.
-///
-/// # Safety
-/// As for [`reduce`], and `result` must point to an element.
-#[inline(always)]
-pub unsafe fn map_reduce<const W: usize, O: Operands, A: Pod>(
-    len: usize,
-    operands: O,
-    scratch: *mut u64,
-    result: *mut A,
-    identity: A,
-    combine: impl Fn(A, A) -> A,
-    value: impl Fn(usize, usize, &mut O::Item) -> A,
-) {
-    // SAFETY: the caller's condition.
-    unsafe {
-        if let Some(total) = reduce::<W, O, _>(len, operands, scratch, &MapReduce(identity, combine, value)) {
-            global::write(result, 0, total);
-        }
-    }
+    combine: impl Fn(A, A) -> A + Copy,
+    value: impl Fn(usize, usize, &mut O::Item) -> A + Copy,
+) -> impl Reducer<O::Item, Accumulator = A> + Copy {
+    MapReduce::<_, _, _, RANK>(identity, combine, value)
 }

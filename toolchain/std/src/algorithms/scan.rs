@@ -33,6 +33,7 @@ pub trait Scanner<Value> {
 }
 
 /// An identity and a function, which work on the values as they are.
+#[derive(Clone, Copy)]
 pub struct Operator<A, C>(pub A, pub C);
 
 impl<A: Pod, C: Fn(A, A) -> A> Scanner<A> for Operator<A, C> {

@@ -5,6 +5,8 @@
 //! on several at once. A segment that is longer than a cell is cut into chunks, which the warps of later cells take,
 //! and a second launch joins their totals. So the order of a segment's terms depends on its length alone.
 
+use gridstride_macros::inline_on_a_gpu;
+
 use super::Operands;
 use super::reduce::Reducer;
 use super::results::{Part, Results};
@@ -59,7 +61,7 @@ impl Segments {
 
     /// What `search` gives, from the plan if there is one.
     #[inline(always)]
-    unsafe fn first_in(&self, plan: *const u64, cell: usize) -> usize {
+    pub(super) unsafe fn first_in(&self, plan: *const u64, cell: usize) -> usize {
         if plan.is_null() {
             return (cell * self.chunk).div_ceil(self.row_len + PARTS.gap).min(self.count);
         }
@@ -69,13 +71,13 @@ impl Segments {
 
     /// The cell in which a segment starts.
     #[inline(always)]
-    fn home_of(&self, segment: usize, part: Part) -> usize {
+    pub(super) fn home_of(&self, segment: usize, part: Part) -> usize {
         (part.first + PARTS.gap * segment) / self.chunk
     }
 
     /// A segment's elements, which are inside the array whatever the offsets say.
     #[inline(always)]
-    unsafe fn part(&self, offsets: *const u64, segment: usize) -> Part {
+    pub(super) unsafe fn part(&self, offsets: *const u64, segment: usize) -> Part {
         if offsets.is_null() {
             return Part { first: segment * self.row_len, step: 1, len: self.row_len };
         }
@@ -283,7 +285,7 @@ unsafe fn join_chunks<Item, R: Reducer<Item>>(
 }
 
 /// Combines the first partial of every `STEP`th cell below `end`, from `cell` on.
-#[inline(always)]
+#[inline_on_a_gpu]
 unsafe fn fold_chunks<const STEP: usize, Item, R: Reducer<Item>>(
     partials: *const R::Accumulator,
     mut cell: usize,

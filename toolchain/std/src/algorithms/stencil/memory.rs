@@ -2,6 +2,8 @@
 //!
 //! Loads wrap around at every boundary. Where the field is not periodic, no rule reads what wrapped.
 
+use gridstride_macros::inline_on_a_gpu;
+
 use super::pass::{Pass, wrap};
 use crate::arch::{opaque, store_packet_if};
 use crate::{Pod, global, unroll};
@@ -38,7 +40,7 @@ impl<const W: usize> Columns<W> {
 
     /// # Safety
     /// `field[at]` must be the first of these columns in a row of `cols` cells.
-    #[inline(always)]
+    #[inline_on_a_gpu]
     pub unsafe fn load<T: Pod>(self, field: *const T, at: usize, cols: usize) -> [T; W] {
         // SAFETY: every index stays in the row, and a whole packet is aligned.
         unsafe {
@@ -62,7 +64,7 @@ impl<const W: usize> Columns<W> {
     ///
     /// # Safety
     /// If so, as for `load`, and no other thread may write these cells.
-    #[inline(always)]
+    #[inline_on_a_gpu]
     pub unsafe fn store_if<T: Pod>(self, wanted: bool, field: *mut T, at: usize, cells: [T; W]) {
         let first = opaque_pointer(field.wrapping_add(at));
         // SAFETY: as in `load`.

@@ -4,7 +4,8 @@
 //! of at most 32 bytes, so `[f32; 2]` holds two coupled fields.
 
 use super::general::Padded;
-use crate::{Pod, unroll};
+use crate::Pod;
+use crate::unroll::unroll_everywhere as unroll;
 
 /// A cell with its neighbours: [`Line`], [`Cross`], [`Square`], [`Star`], [`Axes`] or [`Window`].
 #[diagnostic::on_unimplemented(

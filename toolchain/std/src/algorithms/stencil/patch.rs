@@ -1,5 +1,7 @@
 //! The cells that a thread keeps in registers, and one step of them.
 
+use gridstride_macros::inline_on_a_gpu;
+
 use super::neighbours::Neighbours;
 use super::pass::Ends;
 use crate::warp::{FULL_MASK, WARP_SIZE, warp_shuffle_down, warp_shuffle_up};
@@ -27,7 +29,7 @@ impl<T: Pod, const W: usize, const R: usize> Patch<T, W, R> {
     ///
     /// # Safety
     /// The whole warp must call it.
-    #[inline(always)]
+    #[inline_on_a_gpu]
     pub unsafe fn fetch_sides(&mut self) {
         // SAFETY: the caller's condition.
         unroll!(R, |row| unsafe {

@@ -2,6 +2,8 @@
 
 use core::marker::PhantomData;
 
+use gridstride_macros::inline_on_a_gpu;
+
 use super::patch::Patch;
 use crate::warp::WARP_SIZE;
 use crate::{Pod, arch, block, shared, unroll};
@@ -20,7 +22,7 @@ impl<T: Pod, const W: usize, const WARPS: usize, const DEPTH: usize> Rims<T, W, 
     }
 
     /// Shows the rims of each level's middle slice to the other warps.
-    #[inline(always)]
+    #[inline_on_a_gpu]
     pub unsafe fn publish<const R: usize>(levels: &[[Patch<T, W, R>; 2]; DEPTH]) {
         let warp = block::thread_rank() as usize / LANES;
         arch::aligned_barrier();
@@ -33,7 +35,7 @@ impl<T: Pod, const W: usize, const WARPS: usize, const DEPTH: usize> Rims<T, W, 
     }
 
     /// The first and last warps take each other's rims. That spoils only the halo.
-    #[inline(always)]
+    #[inline_on_a_gpu]
     pub unsafe fn fetch<const R: usize>(level: usize, patch: &mut Patch<T, W, R>) {
         let warp = block::thread_rank() as usize / LANES;
         let ((rims, north), (_, south)) = (Self::slot(level, warp + WARPS - 1, 1), Self::slot(level, warp + 1, 0));

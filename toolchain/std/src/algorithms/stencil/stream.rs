@@ -14,6 +14,8 @@
 
 use core::ops::Range;
 
+use gridstride_macros::inline_on_a_gpu;
+
 use super::memory::{Columns, opaque_pointer};
 use super::pass::{Edge, Ends, Pass, wrap};
 use super::patch::Patch;
@@ -92,7 +94,7 @@ impl<'a, T: Pod, const W: usize, const R: usize, const DEPTH: usize> Stream<'a, 
     const FIRST_WRITING_TURN: i32 = 2 * DEPTH as i32;
 
     /// Also gives the field's ends along each axis: in turns, and from the footprint's first row and column.
-    #[inline(always)]
+    #[inline_on_a_gpu]
     pub fn new<const WARPS: usize>(
         input: *const T,
         output: *mut T,
@@ -126,7 +128,7 @@ impl<'a, T: Pod, const W: usize, const R: usize, const DEPTH: usize> Stream<'a, 
     ///
     /// # Safety
     /// It must be given each turn in order. A plain one must come before `wraps_at`, in an aligned tile.
-    #[inline(always)]
+    #[inline_on_a_gpu]
     pub unsafe fn read(&mut self, turn: i32, is_plain: bool, patch: &mut Patch<T, W, R>) {
         let (pass, columns) = (self.pass, self.footprint.columns(is_plain));
         if !is_plain && turn == self.wraps_at {
@@ -159,7 +161,7 @@ impl<'a, T: Pod, const W: usize, const R: usize, const DEPTH: usize> Stream<'a, 
     ///
     /// # Safety
     /// As for [`Stream::read`].
-    #[inline(always)]
+    #[inline_on_a_gpu]
     pub unsafe fn write(&mut self, turn: i32, is_plain: bool, patch: &Patch<T, W, R>) {
         let Footprint { row_offsets, own_rows, .. } = self.footprint;
         let is_own_slice = (Self::FIRST_WRITING_TURN..self.turns.end).contains(&turn);

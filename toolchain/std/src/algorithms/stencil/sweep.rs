@@ -15,6 +15,8 @@
 //! Turns are taken in rounds, which are unrolled so that a level's slices change roles without being
 //! copied. A *plain* round has no tests for the field's edges. A *careful* one is right anywhere.
 
+use gridstride_macros::inline_on_a_gpu;
+
 use super::memory::rows_are_aligned;
 use super::neighbours::Neighbours;
 use super::pass::{Ends, Pass};
@@ -147,7 +149,7 @@ impl<N: Neighbours, const W: usize, const R: usize, const WARPS: usize, const DE
     }
 
     /// Passes the next slice down through all the levels, and writes what comes out. A plain turn has no `edges`.
-    #[inline(always)]
+    #[inline_on_a_gpu]
     unsafe fn take_turn(&mut self, turn: i32, edges: Option<Edges>, rule: &impl Fn(N) -> N::Cell) {
         let (mut arriving, furthest) = (self.ahead[0], Self::SIZES.slices_ahead - 1);
         unroll!(Self::SIZES.slices_ahead - 1, |slot| self.ahead[slot] = self.ahead[slot + 1]);

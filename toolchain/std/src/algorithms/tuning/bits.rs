@@ -26,6 +26,18 @@ pub const REDUCTION: Reduction = Reduction {
     bytes_for_partials: 255 << 10,
 };
 
+impl Reduction {
+    /// The elements that a block takes at a time.
+    pub const fn tile(&self, packet_len: usize) -> usize {
+        self.threads as usize * self.packets_in_flight * packet_len
+    }
+
+    /// The blocks for `len` elements.
+    pub fn blocks(&self, len: usize, packet_len: usize) -> usize {
+        len.div_ceil(self.tile(packet_len)).clamp(1, self.most_blocks)
+    }
+}
+
 /// How a scan shares out its elements.
 pub struct Scan {
     /// The threads in a block.
@@ -85,3 +97,12 @@ pub const PARTS: Parts = Parts {
     // The scratch of all launches together stays under 2%.
     shrinkage: 64,
 };
+
+impl Parts {
+    /// The strands for each of so many `columns` of `rows`, where a strand takes at least `least_rows`.
+    pub fn strands_for(&self, columns: usize, rows: usize, least_rows: usize) -> usize {
+        let strands = (self.strands / columns).min(rows / least_rows).max(1);
+        // Then whole packets fit any width.
+        if strands < 8 { strands } else { strands / 8 * 8 }
+    }
+}

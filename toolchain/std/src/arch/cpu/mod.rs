@@ -8,11 +8,13 @@ pub mod half;
 use core::sync::atomic::{Ordering, fence};
 
 pub use gridstride_cpu::thread::{active_mask, ballot, block_dim, block_idx, grid_dim, thread_idx, warp_barrier};
+pub use gridstride_cpu::whole;
 use gridstride_cpu::{Access, AccessKind, Scope, thread};
 
 pub use self::atomic::*;
 use super::{Shuffle, WARP_SIZE, access_bytes};
 
+/// Waits for the block.
 #[track_caller]
 #[inline]
 pub fn barrier() {
@@ -57,8 +59,9 @@ pub fn lane_id() -> u32 {
     ((z * height + y) * width + x) % WARP_SIZE
 }
 
+/// It switches stacks, so a call costs little more, and kernels have many.
 #[track_caller]
-#[inline]
+#[inline(never)]
 pub unsafe fn shuffle<T: Copy>(
     shuffle: Shuffle,
     mask: u32,
@@ -175,6 +178,18 @@ pub unsafe fn take_ticket(counter: *mut u64) -> u64 {
 
 #[inline(always)]
 pub unsafe fn prefetch_if<T>(_wanted: bool, _element: *const T) {}
+
+/// Asks the cache for some bytes, which need not exist. Stable Rust can do that only on x86.
+#[inline(always)]
+#[allow(unused_variables)]
+pub fn expect(start: *const u8, bytes: usize) {
+    #[cfg(target_arch = "x86_64")]
+    for line in 0..bytes.div_ceil(64) {
+        use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: every x86-64 processor has the instruction, which never faults.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(start.wrapping_add(64 * line).cast()) };
+    }
+}
 
 #[inline(always)]
 pub fn advanced<T>(pointer: *const T, elements: i32) -> *const T {

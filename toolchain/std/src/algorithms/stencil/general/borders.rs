@@ -1,5 +1,7 @@
 //! What the field's sides do to the cells of a patch.
 
+use gridstride_macros::inline_on_a_gpu;
+
 use super::job::{Condition, End, Job};
 use super::patch::Patch;
 use super::place::Place;
@@ -66,7 +68,7 @@ impl<'a, N: Reading<Item = T>, T: Pod, const S: usize, const R: usize, const C: 
 
     /// Where it can, has the patch's own row stand for each one beyond an insulated side. Unlike a choice for each
     /// neighbour, that takes no instructions in a walk's loop. So too for the packets whose cells go unused.
-    #[inline(always)]
+    #[inline_on_a_gpu]
     pub fn insulate(&self, place: &mut Place<T, S, R, C>) {
         // A row ends with a whole packet, if only of padding. A line may not.
         let can_fold = N::RADIUS > 1 && C > 1 && (N::DIMENSIONS > 1 || self.job.axes[2].len.is_multiple_of(C));
@@ -128,21 +130,26 @@ impl<'a, N: Reading<Item = T>, T: Pod, const S: usize, const R: usize, const C: 
         unroll!(6, |side| {
             let (axis, end) = (side / 2, side % 2);
             if self.is_near(axis, end, at[axis], 1) & self.has(axis, end, Condition::Gaining) {
-                let side = &self.job.axes[axis].ends[end];
-                // The host lets only floats and arrays of them gain, which their alignment tells apart.
-                match const { align_of::<T>() } {
-                    4 => gain::<T, f32>(side, &old, &mut new),
-                    8 => gain::<T, f64>(side, &old, &mut new),
-                    _ => {}
-                }
+                gain(&self.job.axes[axis].ends[end], &old, &mut new);
             }
         });
         if self.holds(at) { old } else { new }
     }
 }
 
+/// Adds what a side gives a cell in a step.
 #[inline(always)]
-fn gain<T: Pod, F: Real>(side: &End<T>, old: &T, new: &mut T) {
+pub(crate) fn gain<T: Pod>(side: &End<T>, old: &T, new: &mut T) {
+    // The host lets only floats and arrays of them gain, which their alignment tells apart.
+    match const { align_of::<T>() } {
+        4 => gain_as::<T, f32>(side, old, new),
+        8 => gain_as::<T, f64>(side, old, new),
+        _ => {}
+    }
+}
+
+#[inline(always)]
+fn gain_as<T: Pod, F: Real>(side: &End<T>, old: &T, new: &mut T) {
     unroll!(at_most(size_of::<T>() / size_of::<F>(), 8), |lane| {
         // SAFETY: the lane is within the cell, which is aligned for it and may hold any bits.
         unsafe {

@@ -4,6 +4,8 @@
 //! slices, and trade through shared memory. At the tile's rim a thread gets cells that are not its neighbours, which
 //! spoils only the halo.
 
+use gridstride_macros::inline_on_a_gpu;
+
 use super::borders::Borders;
 use super::patch::Patch;
 use crate::algorithms::stencil::neighbours::Reading;
@@ -36,7 +38,7 @@ impl<N: Reading<Item = T>, T: Pod, const S: usize, const R: usize, const C: usiz
     }
 
     /// Fills the slices before and after the patch.
-    #[inline(always)]
+    #[inline_on_a_gpu]
     pub unsafe fn trade_slices(&self, patch: &mut Patch<N, S, R, C>) {
         let (shared, thread, radius) = (Shared::<T>::dynamic(), block::thread_rank() as usize, N::RADIUS as isize);
         let (lanes, threads) = (WARP_SIZE as usize, Resident::threads(N::DIMENSIONS) as usize);
@@ -58,7 +60,7 @@ impl<N: Reading<Item = T>, T: Pod, const S: usize, const R: usize, const C: usiz
     }
 
     /// Fills the rows and the columns around one slice.
-    #[inline(always)]
+    #[inline_on_a_gpu]
     pub unsafe fn trade_around(&self, patch: &mut Patch<N, S, R, C>, slice: isize) {
         // SAFETY: the caller's condition.
         unsafe {

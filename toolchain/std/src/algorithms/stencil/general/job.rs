@@ -76,9 +76,14 @@ impl<T> Axis<T> {
         self.len.saturating_add(64).saturating_mul(self.stride) <= i32::MAX as usize
     }
 
+    /// Whether the cells at either end gain something.
+    pub fn gains(&self) -> bool {
+        self.ends.iter().any(|end| end.condition == Condition::Gaining)
+    }
+
     /// The cell that `index` stands for. Further out than any result depends on, it is just some cell.
     #[inline]
-    pub(super) fn inside(&self, mut index: isize) -> usize {
+    pub(crate) fn inside(&self, mut index: isize) -> usize {
         let (len, lower, upper) = (self.len as isize, self.ends[0].beyond, self.ends[1].beyond);
         if index as usize >= self.len {
             // A tile's halo is wider than the table.

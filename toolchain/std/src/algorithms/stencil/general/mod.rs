@@ -17,6 +17,8 @@ mod resident;
 mod sides;
 mod walk;
 
+#[cfg(not(target_os = "cuda"))]
+pub(crate) use self::borders::gain;
 pub use self::demand::{Demand, Reach};
 pub use self::fields::{Fields, Source};
 pub use self::job::{Axis, Beyond, Condition, Cut, End, Hole, Job, MOST_RADIUS};
@@ -44,7 +46,7 @@ pub struct Context<T> {
     pub previous: T,
     /// The step's number.
     pub step: u64,
-    place: [usize; 3],
+    pub(crate) place: [usize; 3],
 }
 
 impl<T> Context<T> {

@@ -2,6 +2,8 @@
 
 use core::ops::Range;
 
+use gridstride_macros::inline_on_a_gpu;
+
 use super::fields::Source;
 use super::job::MOST_RADIUS;
 use super::place::Place;
@@ -158,7 +160,7 @@ impl<K: Reading, const S: usize, const R: usize, const C: usize> Patch<K, S, R, 
     }
 
     /// Moves a patch of one slice on to the next.
-    #[inline(always)]
+    #[inline_on_a_gpu]
     pub(super) fn shift(&mut self) {
         Self::each_line::<{ part::LASTING }, false>(
             #[inline(always)]
@@ -178,7 +180,7 @@ impl<K: Reading, const S: usize, const R: usize, const C: usize> Patch<K, S, R, 
     ///
     /// # Safety
     /// The source must be a field as the place's job describes it.
-    #[inline(always)]
+    #[inline_on_a_gpu]
     pub(super) unsafe fn load<T, const PART: u8>(&mut self, source: Source<K>, place: &Place<T, S, R, C>) {
         // SAFETY: the caller's condition.
         unsafe {
@@ -275,7 +277,7 @@ impl<K: Reading, const S: usize, const R: usize, const C: usize> Patch<K, S, R, 
     ///
     /// # Safety
     /// `array` must be a field as the place's job describes it, and `own` a part of it that no other tile writes.
-    #[inline(always)]
+    #[inline_on_a_gpu]
     pub(super) unsafe fn store<T>(&self, array: *mut K::Item, place: &Place<T, S, R, C>, own: &[Range<isize>; 3]) {
         let (origin, axes) = (place.origin, &place.job.axes);
         // A bit for each of the patch's slices, rows and columns.

@@ -1,5 +1,7 @@
 //! Where a thread's patch lies in the field.
 
+use gridstride_macros::inline_on_a_gpu;
+
 use super::fields::Source;
 use super::job::{Condition, Job, MOST_RADIUS};
 use super::patch::Padded;
@@ -30,7 +32,7 @@ pub struct Place<'a, T, const S: usize, const R: usize, const C: usize> {
 impl<'a, T, const S: usize, const R: usize, const C: usize> Place<'a, T, S, R, C> {
     /// `reach` is how far around the patch anything is read, along each axis. If all that is known to be whole packets
     /// inside the field, the place `is_inner`, and takes a fraction of the instructions.
-    #[inline(always)]
+    #[inline_on_a_gpu]
     pub(super) fn new(job: &'a Job<T>, origin: [isize; 3], reach: [usize; 3], is_inner: bool) -> Self {
         let [slices, rows, cols] = &job.axes;
         // Otherwise LLVM works out an inner place's offsets ahead of the loop over tiles, and they crowd out the cells.
@@ -81,7 +83,7 @@ impl<'a, T, const S: usize, const R: usize, const C: usize> Place<'a, T, S, R, C
     }
 
     /// Moves a patch of one slice on to the next, which has `room` more after it. Only those can then be read.
-    #[inline(always)]
+    #[inline_on_a_gpu]
     pub(super) fn move_on(&mut self, reach: usize, room: i32) {
         let slices = &self.job.axes[0];
         self.origin[0] += 1;

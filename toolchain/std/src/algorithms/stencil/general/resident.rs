@@ -5,6 +5,8 @@
 
 use core::ops::Range;
 
+use gridstride_macros::inline_on_a_gpu;
+
 use super::borders::Borders;
 use super::exchange::Exchange;
 use super::fields::{Fields, Source};
@@ -30,7 +32,7 @@ struct Tile {
 }
 
 impl Tile {
-    #[inline(always)]
+    #[inline_on_a_gpu]
     fn new<T>(job: &Job<T>, rank: usize, [patch, reach]: [[usize; 3]; 2], mut task: u32) -> Self {
         let is_inner = job.is_aligned != 0;
         let mut tile = Self { origin: [0; 3], own: [0..1, 0..1, 0..1], is_at_a_side: false, is_inner };

@@ -1,5 +1,7 @@
 //! A walk's borders, in as few registers as can be.
 
+use gridstride_macros::inline_on_a_gpu;
+
 use super::borders::{Borders, FAR};
 use crate::algorithms::stencil::neighbours::Reading;
 use crate::arch::opaque_word;
@@ -16,7 +18,7 @@ impl Sides {
     /// The next tells whether any cell gains something, and one more for each cell whether it is held.
     const GAINS: usize = 4 * Self::ROOM_BITS;
 
-    #[inline(always)]
+    #[inline_on_a_gpu]
     pub fn of<N: Reading<Item: Pod>, const C: usize>(borders: &Borders<N, 1, 1, C, true>) -> Self {
         let midway = Borders::<N, 1, 1, C, true> { room: [[FAR; 2], borders.room[1], borders.room[2]], ..*borders };
         let mut bits = i32::from(midway.gains()) << Self::GAINS;

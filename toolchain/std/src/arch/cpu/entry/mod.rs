@@ -11,6 +11,7 @@ mod place;
 mod receiver;
 
 pub use gridstride_cpu::AccessKind;
+pub use gridstride_cpu::thread::run_threads;
 
 pub use self::call::{Call, Method};
 pub use self::place::{Place, Through, then};
@@ -23,12 +24,12 @@ pub fn lent<'a, Scope, T: ?Sized>(_scope: &'a Scope, argument: &'a T) -> &'a T {
     argument
 }
 
-/// Runs a copy of `thread` that uses the processor's fused multiply-add, where there is one and it is `WANTED`.
+/// Runs a copy of `thread` that uses the processor's fused multiply-add, where there is one.
 /// Baseline x86-64 calls a library function for each. A debug build saves the time to compile the copy.
 #[inline(always)]
-pub fn with_fma<const WANTED: bool>(thread: impl FnOnce()) {
+pub fn with_fma(thread: impl FnOnce()) {
     #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
-    if const { WANTED } {
+    {
         #[target_feature(enable = "fma")]
         fn accelerated(thread: impl FnOnce()) {
             thread();

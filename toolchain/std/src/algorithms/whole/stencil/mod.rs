@@ -1,0 +1,42 @@
+//! A stencil's pass, with its steps fused in a core's cache. docs/fusion.md draws it.
+//!
+//! Only [`line`] is compiled for each rule. The rest, which deals with the sides, is compiled once for each cell type.
+
+mod line;
+mod outline;
+mod span;
+mod tile;
+
+use core::mem::MaybeUninit;
+
+use self::line::{Line, Rows};
+pub use self::outline::Outline;
+use crate::Pod;
+use crate::algorithms::stencil::general::{Arrays, Context, Job, Reach};
+use crate::algorithms::stencil::neighbours::Reading;
+use crate::arch::whole::vectorised_into;
+
+/// Takes `job.steps` steps, the first of which has the number `step`.
+///
+/// # Safety
+/// The arrays and the fields must be as `job` describes them, and only as [`Arrays`] allows may they overlap. A field
+/// that is uniform must hold `LOOPS.longest_line` cells.
+pub unsafe fn step<N: Reading<Item = T>, T: Pod, F: Rows, const EARLIER: bool>(
+    arrays: Arrays<T>,
+    fields: F,
+    job: &Job<T>,
+    step: u64,
+    rule: impl Fn(N, F::Values, Context<T>) -> T,
+) {
+    let advance = |line: &Line<'_, T>, later: &mut [MaybeUninit<T>]| {
+        vectorised_into(
+            later,
+            // SAFETY: a tile describes its lines truly.
+            #[inline(always)]
+            |later, _| unsafe { line.advance::<N, F, EARLIER>(fields, &rule, later) },
+        );
+    };
+    let outline = Outline::of(&job.axes, &Reach::of::<N>());
+    // SAFETY: the caller's condition.
+    unsafe { tile::Pass { arrays, job, step, outline, reach: N::RADIUS.max(F::RADIUS), advance: &advance }.run() }
+}

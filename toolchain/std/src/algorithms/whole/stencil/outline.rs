@@ -1,0 +1,89 @@
+//! How a pass is cut into tiles, and how many steps it should take.
+
+use core::array;
+use core::ops::Range;
+
+use crate::algorithms::stencil::general::{Axis, Reach};
+use crate::algorithms::tuning::TILES;
+
+/// All that the cut depends on.
+#[derive(Clone, Copy)]
+pub struct Outline {
+    rank: usize,
+    /// The slices, rows and columns to write.
+    lens: [usize; 3],
+    /// How far the rule reads the stepped field along each.
+    pub(super) radii: [usize; 3],
+    cell_bytes: usize,
+}
+
+pub(super) struct Tiles {
+    lens: [usize; 3],
+    /// Along each axis.
+    counts: [usize; 3],
+    pub workers: usize,
+    /// About how long a step takes, where a cell in the cache takes 1.
+    cost: f64,
+}
+
+impl Outline {
+    /// For a rule that reads so much of the stepped field.
+    pub fn of<T>(axes: &[Axis<T>; 3], &Reach { rank, radius, .. }: &Reach) -> Self {
+        let (lens, radii) = (axes.each_ref().map(|axis| axis.cut.end - axis.cut.first), [rank > 1, rank > 2, true]);
+        Self { rank, lens, radii: radii.map(|exists| radius * usize::from(exists)), cell_bytes: size_of::<T>() }
+    }
+
+    /// The most steps in a pass.
+    pub fn most_steps(&self) -> usize {
+        TILES.widest_halo[self.rank - 1] / self.radii[2]
+    }
+
+    /// The steps in a pass that should be fastest.
+    pub fn best_steps(&self, cores: usize) -> usize {
+        let costs = (1..=self.most_steps()).map(|steps| (steps, self.tiles(steps, cores).cost));
+        costs.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(1, |(steps, _)| steps)
+    }
+
+    pub(super) fn tiles(&self, steps: usize, cores: usize) -> Tiles {
+        let (lens, halos) = (self.lens.map(|len| len.max(1)), self.radii.map(|radius| (steps - 1) * radius));
+        let strip_bytes = if steps == 1 { usize::MAX } else { TILES.strip_bytes[self.rank - 1] };
+        let strips = lens[2].div_ceil((strip_bytes / self.cell_bytes).min(TILES.widest_strip));
+        let ring_bytes_per_row = steps * (2 * self.radii[0] + 1) * (lens[2] / strips + 2 * halos[2]) * self.cell_bytes;
+        let band = (TILES.ring_bytes / ring_bytes_per_row).saturating_sub(2 * halos[1]).max(2 * halos[1]).max(1);
+        let (bands, cells) = (lens[1].div_ceil(band), lens.iter().product::<usize>());
+        let workers = (cells.saturating_mul(steps) / TILES.fewest_cells_per_core).clamp(1, cores);
+        let is_in_cache = cells * self.cell_bytes <= workers * TILES.ring_bytes;
+
+        let with_turns = |turns: usize| {
+            let counts = [(turns * workers).div_ceil(bands * strips).min(lens[0]), bands, strips];
+            // The halo shrinks from step to step, so on average it is half as wide.
+            let sides: [f64; 3] = array::from_fn(|axis| {
+                (lens[axis].div_ceil(counts[axis]) + if counts[axis] > 1 { halos[axis] } else { 0 }) as f64
+            });
+            let traffic = if is_in_cache { TILES.cache_cost } else { TILES.memory_cost } / steps as f64;
+            let line = sides[2] * (1.0 + traffic) + TILES.line_cost / self.cell_bytes as f64;
+            let waves = counts.iter().product::<usize>().div_ceil(workers) as f64;
+            let waiting = if workers > 1 { TILES.waiting } else { 0.0 };
+            let cost = (waves + waiting) * sides[0] * sides[1] * line + TILES.pass_cost / steps as f64;
+            Tiles { lens, counts, workers, cost }
+        };
+        (2..=TILES.most_turns).map(with_turns).fold(with_turns(1), |a, b| if b.cost < a.cost { b } else { a })
+    }
+}
+
+impl Tiles {
+    pub fn count(&self) -> usize {
+        self.counts.iter().product()
+    }
+
+    /// What a tile writes, counted from the pass's first cell.
+    pub fn cells(&self, tile: usize) -> [Range<usize>; 3] {
+        let [_, bands, strips] = self.counts;
+        let nths = [tile / (bands * strips), tile / strips % bands, tile % strips];
+        array::from_fn(|axis| {
+            let (least, longer) = (self.lens[axis] / self.counts[axis], self.lens[axis] % self.counts[axis]);
+            let start = |nth: usize| nth * least + nth.min(longer);
+            start(nths[axis])..start(nths[axis] + 1)
+        })
+    }
+}
