@@ -50,6 +50,8 @@ pub(crate) struct Params {
     pub regions: SmallVec<[Region; 8]>,
     /// Addresses that the kernel would have left at zero, to clear if it is cut short.
     pub zero_on_fault: Range<usize>,
+    /// A pattern was given atomics. One element can then wait for another, which a plain loop would never reach.
+    pub may_wait: bool,
 }
 
 impl Params {

@@ -103,6 +103,11 @@ impl<'a> Packed<'a> {
         self.params.push(view.len());
     }
 
+    fn atomics<T: Pod>(&mut self, view: View<'a, T>, writes: bool) {
+        self.slice(view, writes);
+        self.params.may_wait = true;
+    }
+
     fn shaped<T: Pod, const N: usize>(&mut self, view: View<'a, T>, shape: [usize; N], writes: bool) {
         self.array(view, writes);
         self.params.push(shape);
@@ -216,12 +221,12 @@ arrays!(write T, [T: Pod] PtrMut<T>, pointer(true));
 // A shape of one dimension is laid out as a length is.
 arrays!(write T, [T: Pod] Output<T>, slice(true));
 arrays!(write T, shaped Output(true));
-arrays!(write i32, [] Slice<AtomicI32>, slice(true));
-arrays!(write u32, [] Slice<AtomicU32>, slice(true));
-arrays!(write i64, [] Slice<AtomicI64>, slice(true));
-arrays!(write u64, [] Slice<AtomicU64>, slice(true));
-arrays!(write f32, [] Slice<AtomicF32>, slice(true));
-arrays!(write f64, [] Slice<AtomicF64>, slice(true));
+arrays!(write i32, [] Slice<AtomicI32>, atomics(true));
+arrays!(write u32, [] Slice<AtomicU32>, atomics(true));
+arrays!(write i64, [] Slice<AtomicI64>, atomics(true));
+arrays!(write u64, [] Slice<AtomicU64>, atomics(true));
+arrays!(write f32, [] Slice<AtomicF32>, atomics(true));
+arrays!(write f64, [] Slice<AtomicF64>, atomics(true));
 
 macro_rules! tuples {
     ($($arg:ident $param:ident)*) => {

@@ -52,7 +52,7 @@ impl ReadyKernel {
         let (kernel, entry) = (&*self.form_for(device, &launch)?, &self.loaded.entry);
         let bytes: usize = entry.param_bytes.iter().sum();
         require!(bytes <= 4096, "the parameters of `{}` take {bytes} bytes, and the limit is 4096", entry.name);
-        let work = match entry.whole.filter(|_| device.runs_whole()) {
+        let work = match entry.whole.filter(|_| device.runs_whole() && !params.may_wait) {
             Some(run) => Work::Whole { name: entry.name, run, params },
             None => Work::Launch { kernel, launch, params },
         };

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use gridstride::{Device, Error, FaultKind, Launch, Ptx, Result};
 use gridstride_std::array::Output;
+use gridstride_std::warp::lane_id;
 use gridstride_std::{Index, grid, kernel, map, scan, thread};
 
 use super::{loops, run_apart};
@@ -74,8 +75,15 @@ fn block_size(size: &mut u32) {
     *size = thread::block_dim_x();
 }
 
+#[map(T = [u32, u64])]
+fn lane<T: gridstride::Pod + From<u32>>(lane: &mut T) {
+    *lane = lane_id().into();
+}
+
+type Flag = AtomicU32;
+
 #[map]
-fn wait_for_the_last(Index([i]): Index<1>, flag: &[AtomicU32], seen: &mut u32) {
+fn wait_for_the_last(Index([i]): Index<1>, flag: &[Flag], seen: &mut u32) {
     if i == 63 {
         flag[0].store(7, Ordering::Release);
     }
@@ -92,6 +100,8 @@ fn a_map_that_may_depend_on_its_threads_gets_them() -> Result<()> {
     assert_eq!(device.download(&x)?[0], 7);
     device.load(Ptx::CPU_ONLY, block_size())?.run((&mut x,))?;
     assert_eq!(device.download(&x)?, [gridstride_std::__private::tuning::MAP.threads; 64]);
+    device.load(Ptx::CPU_ONLY, lane::<u32>())?.run((&mut x,))?;
+    assert_eq!(device.download(&x)?, Vec::from_iter((0..64).map(|i| i / 4)));
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! Fields that are cut into tiles along every axis.
 
-use gridstride::{Field, Stencil};
+use gridstride::{Boundary, Field, Solver, Stencil};
 use proptest::prelude::*;
 
 use super::loops;
@@ -32,4 +32,11 @@ fn waves_keep_their_earlier_field() {
         let expected = domain.wave(order, [&earlier, &start], &speed, problem.steps).unwrap();
         problem.assert_steps_to(loops(), &stencil, &[&earlier, &start], &expected);
     });
+}
+
+#[test]
+fn a_pass_is_deep_unless_its_halo_would_dwarf_the_field() {
+    let heat = Stencil::heat(2, 0.2f32).unwrap();
+    let depth = |shape: [usize; 2]| Solver::new(loops(), &heat, &shape, Boundary::Periodic).unwrap().fused_steps();
+    assert!(depth([2000, 2000]) >= 8 && depth([2, 2_000_000]) <= 4);
 }

@@ -1,58 +1,63 @@
 //! The host threads that share a launch with the thread that makes it.
 
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, Condvar, LazyLock, Mutex, OnceLock, PoisonError, RwLock};
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Condvar, LazyLock, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
+use crate::lock;
 use crate::stacks::ADDRESS_SPACE;
 
 /// The most host threads for one device.
 pub const MAX_THREADS: usize = 1024;
 /// glibc reserves this much address space for each thread that allocates. Helpers get at most an eighth.
 const HELPER_BYTES: u64 = 64 << 20;
+/// Patterns run on it, so `RUST_MIN_STACK` must not shrink it.
+const HELPER_STACK_BYTES: usize = 2 << 20;
 /// Waking a thread takes as long as a small pass of a solver, so one that is idle stays awake for this long.
 const LINGER: Duration = Duration::from_micros(200);
 const SPINS_PER_YIELD: usize = 100;
 
 /// The calling thread, and its helpers.
 pub struct Crew {
-    size: usize,
     /// A pool of our own, so that a launch from inside the user's pool never waits for that pool.
-    helpers: OnceLock<Option<ThreadPool>>,
-    board: Arc<Board>,
-}
-
-/// Where helpers look for work.
-#[derive(Default)]
-struct Board {
-    notices: RwLock<Notices>,
-    /// How many jobs there have been, which an idle helper watches.
-    posted: AtomicU64,
+    pool: OnceLock<Option<ThreadPool>>,
+    /// One for each helper. If they all looked in one place, fighting over it would take longer than a small pass.
+    desks: Arc<[Desk]>,
 }
 
 #[derive(Default)]
-struct Notices {
-    open: Vec<Arc<Job>>,
-    /// The helpers that are sure to look again.
-    awake: usize,
+#[repr(align(128))]
+struct Desk {
+    tray: Mutex<Tray>,
+    /// What an idle helper watches.
+    has_mail: AtomicBool,
+}
+
+#[derive(Default)]
+struct Tray {
+    jobs: VecDeque<Arc<Job>>,
+    /// A helper is sure to look again.
+    is_watched: bool,
 }
 
 struct Job {
-    /// It is called only while `working` counts the call, and [`Crew::run`] waits for that to be zero.
+    /// It is called only by helpers that came before the job was closed, and [`Crew::run`] waits for those.
     work: &'static (dyn Fn(usize) + Sync),
-    helpers: usize,
-    free_seats: AtomicUsize,
-    working: AtomicUsize,
+    /// The helpers that have come and not left, and `CLOSED`.
+    state: AtomicUsize,
     idle: (Mutex<()>, Condvar),
 }
+
+const CLOSED: usize = 1 << (usize::BITS - 1);
 
 impl Crew {
     /// `size` counts the calling thread.
     pub fn new(size: usize) -> Arc<Self> {
         let size = (size.min(MAX_THREADS) as u64).min(1 + *ADDRESS_SPACE / 8 / HELPER_BYTES) as usize;
-        Arc::new(Self { size, helpers: OnceLock::new(), board: Arc::default() })
+        Arc::new(Self { pool: OnceLock::new(), desks: (1..size).map(|_| Desk::default()).collect() })
     }
 
     /// The one that devices share. As in rayon, a setting that is 0 or no number leaves a thread for each core.
@@ -66,82 +71,76 @@ impl Crew {
 
     /// How many threads it has.
     pub fn size(&self) -> usize {
-        self.size
+        1 + self.desks.len()
     }
 
     /// Calls `work(0)`, and meanwhile `work(member)` on other members, up to `workers` in all. They may come late or
     /// never, so each call must take what work is left. None may unwind.
     pub(crate) fn run(&self, workers: usize, work: &(dyn Fn(usize) + Sync)) {
-        let helpers = workers.clamp(1, self.size) - 1;
-        let start = || ThreadPoolBuilder::new().num_threads(self.size - 1).build().ok();
-        let Some(pool) = (helpers > 0).then(|| self.helpers.get_or_init(start).as_ref()).flatten() else {
+        let desks = &self.desks[..workers.clamp(1, self.size()) - 1];
+        let start =
+            || ThreadPoolBuilder::new().num_threads(self.desks.len()).stack_size(HELPER_STACK_BYTES).build().ok();
+        let Some(pool) = (!desks.is_empty()).then(|| self.pool.get_or_init(start).as_ref()).flatten() else {
             return work(0);
         };
-        let job = Arc::new(Job {
-            // SAFETY: see the field.
-            work: unsafe { std::mem::transmute::<&(dyn Fn(usize) + Sync), &'static (dyn Fn(usize) + Sync)>(work) },
-            helpers,
-            free_seats: helpers.into(),
-            working: 0.into(),
-            idle: Default::default(),
-        });
-        for _ in 0..self.board.post(&job, self.size - 1) {
-            let board = Arc::clone(&self.board);
-            pool.spawn(move || board.help());
+        // SAFETY: see the field.
+        let lasting = unsafe { std::mem::transmute::<&(dyn Fn(usize) + Sync), &'static (dyn Fn(usize) + Sync)>(work) };
+        let job = Arc::new(Job { work: lasting, state: 0.into(), idle: Default::default() });
+        for (nth, desk) in desks.iter().enumerate() {
+            if !desk.deliver(&job) {
+                let desks = Arc::clone(&self.desks);
+                pool.spawn(move || desks[nth].serve(1 + nth));
+            }
         }
         work(0);
-        self.board.edit().open.retain(|open| !Arc::ptr_eq(open, &job));
-        let is_done = || job.working.load(Ordering::Acquire) == 0;
+        job.state.fetch_or(CLOSED, Ordering::Relaxed);
+        let is_done = || job.state.load(Ordering::Acquire) == CLOSED;
         if !linger_until(is_done) {
-            drop(job.idle.1.wait_while(crate::lock(&job.idle.0), |()| !is_done()));
+            drop(job.idle.1.wait_while(lock(&job.idle.0), |()| !is_done()));
         }
     }
 }
 
-impl Board {
-    fn edit(&self) -> std::sync::RwLockWriteGuard<'_, Notices> {
-        self.notices.write().unwrap_or_else(PoisonError::into_inner)
+impl Desk {
+    /// Returns whether a helper will see it. If not, the caller must send one.
+    fn deliver(&self, job: &Arc<Job>) -> bool {
+        let mut tray = lock(&self.tray);
+        tray.jobs.retain(|earlier| earlier.state.load(Ordering::Relaxed) & CLOSED == 0);
+        tray.jobs.push_back(Arc::clone(job));
+        let was_watched = std::mem::replace(&mut tray.is_watched, true);
+        drop(tray);
+        self.has_mail.store(true, Ordering::Relaxed);
+        was_watched
     }
 
-    /// Returns how many more helpers to wake.
-    fn post(&self, job: &Arc<Job>, all_helpers: usize) -> usize {
-        let mut notices = self.edit();
-        notices.open.push(Arc::clone(job));
-        let wanted = notices.open.iter().map(|job| job.helpers).sum::<usize>().min(all_helpers);
-        let missing = wanted.saturating_sub(notices.awake);
-        notices.awake += missing;
-        drop(notices);
-        self.posted.fetch_add(1, Ordering::Release);
-        missing
-    }
-
-    fn join(&self) -> Option<Arc<Job>> {
-        let notices = self.notices.read().unwrap_or_else(PoisonError::into_inner);
-        let sit = |job: &&Arc<Job>| {
-            job.free_seats.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |seats| seats.checked_sub(1)).is_ok()
-        };
-        notices.open.iter().find(sit).inspect(|job| _ = job.working.fetch_add(1, Ordering::Relaxed)).cloned()
-    }
-
-    fn help(&self) {
-        let (member, mut has_worked) = (1 + rayon_core::current_thread_index().unwrap_or(0), true);
+    fn serve(&self, member: usize) {
+        let mut is_patient = true;
         loop {
-            let seen = self.posted.load(Ordering::Acquire);
-            if let Some(job) = self.join() {
-                (job.work)(member);
-                has_worked = true;
-                if job.working.fetch_sub(1, Ordering::Release) == 1 {
-                    let _in_step = crate::lock(&job.idle.0);
-                    job.idle.1.notify_one();
+            self.has_mail.store(false, Ordering::Relaxed);
+            let mut tray = lock(&self.tray);
+            let job = tray.jobs.pop_front();
+            tray.is_watched = is_patient || job.is_some();
+            drop(tray);
+            is_patient = match job {
+                Some(job) => {
+                    job.help(member);
+                    true
                 }
-            } else if !(std::mem::take(&mut has_worked) && linger_until(|| self.posted.load(Ordering::Relaxed) != seen))
-            {
-                let mut notices = self.edit();
-                if notices.open.iter().all(|job| job.free_seats.load(Ordering::Relaxed) == 0) {
-                    notices.awake -= 1;
-                    return;
-                }
-            }
+                None if is_patient => linger_until(|| self.has_mail.load(Ordering::Relaxed)),
+                None => return,
+            };
+        }
+    }
+}
+
+impl Job {
+    fn help(&self, member: usize) {
+        if self.state.fetch_add(1, Ordering::Relaxed) & CLOSED == 0 {
+            (self.work)(member);
+        }
+        if self.state.fetch_sub(1, Ordering::Release) == CLOSED + 1 {
+            let _in_step = lock(&self.idle.0);
+            self.idle.1.notify_one();
         }
     }
 }

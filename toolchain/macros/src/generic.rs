@@ -9,6 +9,7 @@ use syn::{Error, FnArg, GenericArgument, GenericParam, Ident, ItemFn, Result, Sa
 
 use crate::declared::{Declared, Outside};
 use crate::options::{Options, generic_name};
+use crate::patterns::names_threads;
 use crate::stencil::{Mark, without_marks};
 use crate::{stamp, std_path, trace};
 
@@ -35,13 +36,14 @@ pub fn expand(mut options: Options, mut function: ItemFn, expander: Expander) ->
     let turbofish = quote!(::<#(#names),*>);
     let mut helpers = vec![without_marks(function.clone())];
     helpers.extend(hoist_operator(&mut options, &function, &turbofish));
+    let needs_threads = names_threads(quote!(#(#helpers)*));
     let (on_gpu, on_cpu): (Vec<ItemFn>, Vec<ItemFn>) = helpers.into_iter().map(trace::for_both_devices).unzip();
 
     let (mut taken, mut on_gpus, mut handles) = (Vec::new(), Vec::new(), Vec::new());
     for choice in &choices {
         let name = instance_name(&outside.name, choice, &mut taken);
         let aliases: Tokens = params.iter().zip(choice).map(|(param, argument)| alias(param, argument)).collect();
-        let items = expander(options.clone(), forwarder(&function, &name, &turbofish))?.into_items();
+        let items = expander(options.clone(), forwarder(&function, &name, &turbofish, needs_threads))?.into_items();
         on_gpus.push(quote!(const _: () = { #aliases #items };));
         handles.push(quote!({ #aliases #items #name() }));
     }
@@ -116,8 +118,8 @@ fn alias(param: &GenericParam, argument: &GenericArgument) -> Tokens {
     }
 }
 
-/// A function with the user's parameters, which calls theirs.
-fn forwarder(function: &ItemFn, name: &Ident, turbofish: &Tokens) -> ItemFn {
+/// A function with the user's parameters, which calls theirs. It names threads if theirs does, for a pattern to see.
+fn forwarder(function: &ItemFn, name: &Ident, turbofish: &Tokens, needs_threads: bool) -> ItemFn {
     let mut signature = function.sig.clone();
     let lifetimes = function.sig.generics.lifetimes();
     (signature.ident, signature.generics) = (name.clone(), parse_quote!(<#(#lifetimes),*>));
@@ -132,10 +134,13 @@ fn forwarder(function: &ItemFn, name: &Ident, turbofish: &Tokens) -> ItemFn {
     }
     let is_unsafe = matches!(signature.safety, Safety::Unsafe(_)).then(|| quote!(unsafe));
     let source = stamp::hash(function.to_token_stream().to_string());
+    let std = std_path();
+    let mention = needs_threads.then(|| quote!(_ = #std::thread::thread_idx;));
     parse_quote! {
         #signature {
             // The kernel's stamp is made from these tokens, and must change with the user's.
             const _: u64 = #source;
+            #mention
             #is_unsafe { __generic #turbofish(#(#arguments),*) }
         }
     }

@@ -1,6 +1,6 @@
 //! What the patterns share, and `#[map]`. Each wraps a safe function in a tuned kernel.
 
-use proc_macro2::{TokenStream as Tokens, TokenTree};
+use proc_macro2::{Delimiter, TokenStream as Tokens, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::{Error, Ident, ItemFn, Result, ReturnType, Safety, Type};
 
@@ -16,7 +16,7 @@ pub struct Pattern {
     /// The user's code. It stands once, beside the kernels, since it may declare what cannot be repeated.
     body: Tokens,
     /// It may depend on which threads run it, so the CPU device must imitate them.
-    pub needs_threads: bool,
+    needs_threads: bool,
     /// What the host passes.
     pub params: Vec<Param>,
 }
@@ -43,6 +43,7 @@ impl Pattern {
 
     /// Adds more of the user's code.
     pub fn with(mut self, helpers: Tokens) -> Self {
+        self.needs_threads |= names_threads(helpers.clone());
         self.body.extend(helpers);
         self
     }
@@ -86,14 +87,34 @@ impl Pattern {
     }
 }
 
-/// Whether the tokens have a path into one of the modules that tell threads apart.
-fn names_threads(tokens: Tokens) -> bool {
+/// Whether the tokens seem to call one of the functions that tell threads apart, or make them meet.
+pub fn names_threads(tokens: Tokens) -> bool {
+    const MODULES: [&str; 4] = ["thread", "warp", "block", "grid"];
+    const STARTS: [&str; 15] = [
+        "thread_idx",
+        "thread_rank",
+        "thread_count",
+        "block_idx",
+        "block_rank",
+        "block_count",
+        "block_dim",
+        "grid_dim",
+        "lane_id",
+        "activemask",
+        "warp_vote",
+        "warp_shuffle",
+        "warp_match",
+        "sync_threads",
+        "sync_warp",
+    ];
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
     tokens.iter().enumerate().any(|(position, token)| match (token, &tokens[position + 1..]) {
         (TokenTree::Group(group), _) => names_threads(group.stream()),
         (TokenTree::Ident(name), [TokenTree::Punct(first), TokenTree::Punct(second), ..]) => {
-            [first.as_char(), second.as_char()] == [':'; 2]
-                && ["thread", "warp", "block", "grid"].iter().any(|of| name == of)
+            [first.as_char(), second.as_char()] == [':'; 2] && MODULES.iter().any(|module| name == module)
+        }
+        (TokenTree::Ident(name), [TokenTree::Group(next), ..]) if next.delimiter() == Delimiter::Parenthesis => {
+            STARTS.iter().any(|start| name.to_string().starts_with(start))
         }
         _ => false,
     })
@@ -192,8 +213,6 @@ pub fn map(options: Options, function: ItemFn) -> Result<Declared> {
         (width, quote!(#std::__private::map::<#width, _>(__extent.len, #operands, #on_packets)))
     };
     let kernel = pattern.kernel(name, quote!(max_threads = 1024), quote!(__extent: #std::__private::Extent), code);
-    // With atomics, one element can wait for another, which a loop would never reach.
-    pattern.needs_threads |= pattern.params.iter().any(Param::is_atomic_slice);
     let change = quote!(#[inline(always)] move |__index, #operands| #call);
     let kernel =
         pattern.or_whole(kernel, quote!(#std::__private::whole::map::<#rank, _>(__extent, #operands, #change)));

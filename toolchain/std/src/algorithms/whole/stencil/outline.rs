@@ -3,7 +3,7 @@
 use core::array;
 use core::ops::Range;
 
-use crate::algorithms::stencil::general::{Axis, Reach};
+use crate::algorithms::stencil::general::{Axis, Condition, Reach};
 use crate::algorithms::tuning::TILES;
 
 /// All that the cut depends on.
@@ -15,6 +15,8 @@ pub struct Outline {
     /// How far the rule reads the stepped field along each.
     pub(super) radii: [usize; 3],
     cell_bytes: usize,
+    /// Even a tile that has all the slices has a halo of them.
+    wraps: bool,
 }
 
 pub(super) struct Tiles {
@@ -30,7 +32,9 @@ impl Outline {
     /// For a rule that reads so much of the stepped field.
     pub fn of<T>(axes: &[Axis<T>; 3], &Reach { rank, radius, .. }: &Reach) -> Self {
         let (lens, radii) = (axes.each_ref().map(|axis| axis.cut.end - axis.cut.first), [rank > 1, rank > 2, true]);
-        Self { rank, lens, radii: radii.map(|exists| radius * usize::from(exists)), cell_bytes: size_of::<T>() }
+        let (radii, wraps) =
+            (radii.map(|exists| radius * usize::from(exists)), axes[0].ends[0].condition == Condition::Periodic);
+        Self { rank, lens, radii, cell_bytes: size_of::<T>(), wraps }
     }
 
     /// The most steps in a pass.
@@ -58,7 +62,8 @@ impl Outline {
             let counts = [(turns * workers).div_ceil(bands * strips).min(lens[0]), bands, strips];
             // The halo shrinks from step to step, so on average it is half as wide.
             let sides: [f64; 3] = array::from_fn(|axis| {
-                (lens[axis].div_ceil(counts[axis]) + if counts[axis] > 1 { halos[axis] } else { 0 }) as f64
+                let has_halo = counts[axis] > 1 || axis == 0 && self.wraps;
+                (lens[axis].div_ceil(counts[axis]) + halos[axis] * usize::from(has_halo)) as f64
             });
             let traffic = if is_in_cache { TILES.cache_cost } else { TILES.memory_cost } / steps as f64;
             let line = sides[2] * (1.0 + traffic) + TILES.line_cost / self.cell_bytes as f64;

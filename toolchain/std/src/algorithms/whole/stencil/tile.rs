@@ -164,10 +164,10 @@ impl<T: Pod> Pass<'_, T> {
         for (axis, around) in self.job.axes.iter().zip([line.slice, line.row, piece.around]) {
             for (side, _) in axis.ends.iter().zip(around.own().gains).filter(|(_, gains)| *gains) {
                 vectorised(
-                    // SAFETY: these are the piece's cells, which the rule has written.
                     #[inline(always)]
                     || {
                         for nth in 0..piece.len {
+                            // SAFETY: these are the piece's cells, which the rule has written.
                             unsafe { gain(side, &*old.add(nth), &mut *new.add(nth)) }
                         }
                     },
