@@ -5,8 +5,10 @@ use gridstride::cust::memory::mem_get_info;
 use gridstride::{Device, Error, Launch, Result, View, ViewMut, kernels};
 use gridstride_kernels::lessons::divergence;
 
+/// Of 4 kB. `statm` would be quicker, but it lags by some tens of pages for each core.
 fn resident_pages() -> usize {
-    std::fs::read_to_string("/proc/self/statm").unwrap().split(' ').nth(1).unwrap().parse().unwrap()
+    let totals = std::fs::read_to_string("/proc/self/smaps_rollup").unwrap();
+    totals.split_whitespace().skip_while(|&word| word != "Rss:").nth(1).unwrap().parse::<usize>().unwrap() / 4
 }
 
 fn free_bytes() -> usize {

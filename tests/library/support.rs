@@ -10,10 +10,18 @@ pub fn device() -> &'static Device {
     &DEVICE
 }
 
+/// Set where `cargo test` runs these tests again on `cpu:grid`. To keep that short, it leaves out the checker, and half of
+/// the slow properties' cases. CI runs them all.
+pub const IS_A_REPEAT: &str = "GRIDSTRIDE_TEST_IS_A_REPEAT";
+
+fn is_a_repeat() -> bool {
+    std::env::var_os(IS_A_REPEAT).is_some()
+}
+
 /// A property that is too slow for the checked device.
 #[track_caller]
 pub fn check<S: Strategy<Value: Clone>>(cases: u32, strategy: S, test: impl Fn(S::Value)) {
-    testing::check_on(&[device()], cases, strategy, |_, value| {
+    testing::check_on(&[device()], if is_a_repeat() { cases.div_ceil(2) } else { cases }, strategy, |_, value| {
         test(value);
         Ok(())
     });
@@ -85,8 +93,7 @@ pub fn check_both<S: Strategy<Value: Clone>>(
     strategy: S,
     test: impl Fn(&Device, S::Value) -> gridstride::Result<()>,
 ) {
-    // The run on `cpu:grid` repeats one that has had the checker.
-    let first = usize::from(device().info().id == "cpu:grid");
+    let first = usize::from(is_a_repeat());
     testing::check_on(&[&Device::cpu_checked(), device()][first..], cases, strategy, test);
 }
 

@@ -132,9 +132,9 @@ fn meet(counts: &mut Output<u32>) {
 #[test]
 #[cfg(target_os = "linux")]
 fn many_devices_share_the_stacks_and_give_them_back() {
-    const APART: [&str; 2] = ["GRIDSTRIDE_TEST_IS_ALONE", "1"];
-    if std::env::var_os(APART[0]).is_none() {
-        return assert_eq!(run_apart(&["many_devices_share_the_stacks"], APART), 1);
+    const IS_ALONE: &str = "GRIDSTRIDE_TEST_IS_ALONE";
+    if std::env::var_os(IS_ALONE).is_none() {
+        return assert_eq!(run_apart(&["many_devices_share_the_stacks"], &[(IS_ALONE, "1")]), 1);
     }
     let mappings = || std::fs::read_to_string("/proc/self/maps").unwrap().lines().count();
     let (before, start) = (mappings(), Barrier::new(96));
@@ -158,6 +158,6 @@ fn many_devices_share_the_stacks_and_give_them_back() {
 fn the_environment_sets_the_usual_number_of_threads() {
     match std::env::var("RAYON_NUM_THREADS").as_deref() {
         Ok("7") => assert_eq!(Device::cpu().info().multiprocessors, 7),
-        _ => assert_eq!(run_apart(&["the_environment_sets_the_usual"], ["RAYON_NUM_THREADS", "7"]), 1),
+        _ => assert_eq!(run_apart(&["the_environment_sets_the_usual"], &[("RAYON_NUM_THREADS", "7")]), 1),
     }
 }

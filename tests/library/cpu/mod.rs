@@ -9,6 +9,8 @@ use std::sync::LazyLock;
 
 use gridstride::Device;
 
+use crate::support::IS_A_REPEAT;
+
 /// More threads than divide any test's work evenly, on any machine.
 fn loops() -> &'static Device {
     static DEVICE: LazyLock<Device> = LazyLock::new(|| Device::cpu_with_threads(5).unwrap());
@@ -20,15 +22,24 @@ fn grid() -> Device {
 }
 
 /// Runs some of this program's tests in a process of their own, and returns how many passed.
-fn run_apart(arguments: &[&str], [name, value]: [&str; 2]) -> usize {
-    let output = Command::new(std::env::current_exe().unwrap()).args(arguments).env(name, value).output().unwrap();
+fn run_apart(arguments: &[&str], variables: &[(&str, &str)]) -> usize {
+    let output = Command::new(std::env::current_exe().unwrap())
+        .args(arguments)
+        .envs(variables.iter().copied())
+        .output()
+        .unwrap();
     let text = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.success(), "with {name}={value}:\n{text}{}", String::from_utf8_lossy(&output.stderr));
+    assert!(output.status.success(), "with {variables:?}:\n{text}{}", String::from_utf8_lossy(&output.stderr));
     text.lines().filter(|line| line.ends_with("... ok")).count()
 }
 
 /// Without a GPU, the other tests meet only the plain loops and the checker.
 #[test]
 fn every_test_also_passes_with_a_gpus_own_algorithms() {
-    assert!(run_apart(&["--skip=cpu::", "--skip=checker::", "--skip=kit::"], ["GRIDSTRIDE_DEVICE", "cpu:grid"]) > 100);
+    assert!(
+        run_apart(
+            &["--skip=cpu::", "--skip=checker::", "--skip=kit::"],
+            &[("GRIDSTRIDE_DEVICE", "cpu:grid"), (IS_A_REPEAT, "1")]
+        ) > 100
+    );
 }
