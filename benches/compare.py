@@ -18,6 +18,8 @@ NEAREST: dict[str, str] = {
     "heat_step": "heat",
     "heat_insulated": "heat",
     "heat_periodic": "heat",
+    "matmul_nt": "matmul",
+    "matmul_tn": "matmul",
     "stats": "sum",
     "striding_kernel": "kernel",
     "sum_atomic": "sum",

@@ -75,7 +75,7 @@ void matmul(cublasHandle_t blas, size_t n) {
 template <class T>
 void all(cublasHandle_t blas) {
     arrays<T>(blas);
-    for (size_t side : {2048, 8192, 16384}) plain_heat<T, 2>(side);
+    for (size_t side : {256, 512, 1024, 2048, 8192, 16384}) plain_heat<T, 2>(side);
     plain_heat<T, 3>(512);
     plain_conduction<T, 2>(8192);
     plain_conduction<T, 3>(512);

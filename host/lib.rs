@@ -59,7 +59,7 @@ pub use crate::backend::{DeviceInfo, Dim, Launch, Resources, Usage};
 pub use crate::device::{Device, Event, Graph};
 pub use crate::launch::{Arg, Args, Launcher, Loadable, Ptx};
 pub use crate::memory::{Buffer, Pinned, View, ViewMut};
-pub use crate::ops::{SumMethod, kernels};
+pub use crate::ops::{MatrixLayout, SumMethod, kernels};
 #[cfg(feature = "mpi")]
 pub use crate::solver::mpi;
 pub use crate::solver::{Convergence, Solver, Stencil};

@@ -1,7 +1,7 @@
 //! The library's MPI interface. The program's tests have more jobs.
 
 use std::ops::Range;
-use std::process::Command;
+use std::process::{Command, Output};
 
 use gridstride::mpi::rsmpi::traits::Communicator;
 use gridstride::mpi::{SlabSolver, agree, open_device, rsmpi};
@@ -40,15 +40,28 @@ fn ranks_share_any_problem_and_get_the_same_bits() -> Result<()> {
     if std::env::var_os("OMPI_COMM_WORLD_RANK").is_some() {
         return compare_with_one_device(&rsmpi::initialize().unwrap().world());
     }
+    // On the CPU, the way for device pointers works with any library. Neighbours need not want the same way.
+    for ways in [["", "", ""], ["host", "host", "host"], ["device", "shared", "shared"]] {
+        let output = run_job(ways);
+        let passed = String::from_utf8_lossy(&output.stdout).matches("1 passed").count();
+        assert!(output.status.success() && passed == 3, "{ways:?}: {output:?}");
+    }
+    let refused = run_job(["", "pigeon", ""]);
+    assert!(!refused.status.success() && format!("{refused:?}").contains("GRIDSTRIDE_HALOS is `pigeon`"));
+    Ok(())
+}
+
+fn run_job(ways: [&str; 3]) -> Output {
     // The other test's MPI job shows in this process's environment.
     let mut job = Command::new("timeout");
     job.env_clear().envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "LD_LIBRARY_PATH"));
     job.args("100 mpirun --allow-run-as-root --oversubscribe --mca btl self,vader --mca pml ob1".split(' '));
-    job.args("--mca mpi_yield_when_idle 1 -n 3".split(' ')).arg(std::env::current_exe().unwrap());
-    let output = job.env("HOME", std::env::temp_dir()).arg("ranks_share_any_problem").output().unwrap();
-    let passed = String::from_utf8_lossy(&output.stdout).matches("1 passed").count();
-    assert!(output.status.success() && passed == 3, "{output:?}");
-    Ok(())
+    job.args(["--mca", "mpi_yield_when_idle", "1"]).env("HOME", std::env::temp_dir());
+    for (rank, way) in ways.into_iter().enumerate() {
+        job.args((rank > 0).then_some(":")).args(["-n", "1", "env", &format!("GRIDSTRIDE_HALOS={way}")]);
+        job.arg(std::env::current_exe().unwrap()).arg("ranks_share_any_problem");
+    }
+    job.output().unwrap()
 }
 
 fn compare_with_one_device(world: &impl Communicator) -> Result<()> {

@@ -28,6 +28,8 @@ pub mod whole;
 
 #[cfg(any(not(target_os = "cuda"), feature = "lessons"))]
 pub mod lessons;
+#[cfg(any(not(target_os = "cuda"), feature = "sm_90"))]
+pub mod sm_90;
 #[cfg(any(not(target_os = "cuda"), feature = "untyped"))]
 pub mod untyped;
 
@@ -37,6 +39,8 @@ pub mod untyped;
 pub mod for_f32 {
     type Real = f32;
     type Element = Real;
+    #[cfg(not(target_os = "cuda"))]
+    pub use super::sm_90::OF_F32 as FOR_HOPPER;
     #[path = "tuned/arrays.rs"]
     pub mod arrays;
     #[path = "tuned/cumsum.rs"]
@@ -55,6 +59,8 @@ pub mod for_f32 {
 pub mod for_f64 {
     type Real = f64;
     type Element = Real;
+    #[cfg(not(target_os = "cuda"))]
+    pub use super::sm_90::OF_F64 as FOR_HOPPER;
     #[path = "tuned/arrays.rs"]
     pub mod arrays;
     #[path = "tuned/cumsum.rs"]

@@ -25,6 +25,8 @@ pub(crate) enum Memory {
     /// A GPU's memory from elsewhere, which can only be freed after a wait.
     Unpooled(DeviceBuffer<u8>),
     Pinned(PinnedMemory),
+    #[cfg(feature = "mpi")]
+    Mapped(super::mapped::MappedMemory),
 }
 
 pub(crate) struct Allocation {
@@ -48,6 +50,14 @@ impl Allocation {
             None => Ok(None),
         };
         Self::new(context, bytes, name, on_gpu)
+    }
+
+    /// Device memory that is no pool's.
+    #[cfg(feature = "mpi")]
+    pub fn unpooled(context: &Arc<Context>, bytes: u128) -> Result<Self> {
+        Self::new(context, bytes, &context.info.name, |size| {
+            context.gpu().map(|gpu| gpu.allocate_apart(size)).transpose()
+        })
     }
 
     /// Zeros on the host, which a GPU can copy without the host's help.
@@ -102,7 +112,7 @@ impl Allocation {
     }
 
     fn device_bytes(&self) -> usize {
-        if matches!(self.memory, Memory::Pinned(_)) { 0 } else { self.bytes }
+        if matches!(self.memory, Memory::Host(_) | Memory::Pooled(_) | Memory::Unpooled(_)) { self.bytes } else { 0 }
     }
 
     /// Never null, so that a kernel can make a slice of it.
@@ -113,6 +123,8 @@ impl Allocation {
             Memory::Pooled(address) => *address,
             Memory::Unpooled(buffer) => buffer.as_device_ptr().as_raw() as usize,
             Memory::Pinned(pinned) => pinned.address,
+            #[cfg(feature = "mpi")]
+            Memory::Mapped(mapped) => mapped.address(),
         }
     }
 }
@@ -124,12 +136,12 @@ impl Drop for Allocation {
             (&Memory::Pooled(address), Some(gpu)) => unsafe {
                 gpu.free(address, self.bytes, &lock(&self.uses).streams());
             },
-            (Memory::Unpooled(_) | Memory::Pinned(_), Some(gpu)) => {
+            (Memory::Empty, _) | (_, None) => {}
+            (_, Some(gpu)) => {
                 gpu.bind();
                 // The driver does not promise that freeing waits for the work that uses the memory.
                 _ = CurrentContext::synchronize();
             }
-            _ => {}
         }
         lock(&self.context.usage).allocated_bytes -= self.device_bytes();
     }

@@ -58,24 +58,24 @@ impl Loaded {
 
 impl Context {
     /// The kernel `entry` of the PTX `ptx`, compiled to use at most `registers`. On first use, `find`
-    /// tells which kernel to run for it, what that needs and where its code is.
+    /// tells what it needs and where its code is.
     pub fn load<S: Source>(
         &self,
         (ptx, entry, registers): (TextId, &Entry, Option<u32>),
-        find: impl FnOnce() -> Result<(Entry, Needs, S)>,
+        find: impl FnOnce() -> Result<(Needs, S)>,
     ) -> Result<Arc<Loaded>> {
         let key = (ptx, [entry.module_path, entry.name], entry.on_cpu as usize, registers);
         if let Some(kernel) = lock(&self.kernels).get(&key) {
             return Ok(Arc::clone(kernel));
         }
-        let (entry, mut needs, source) = find()?;
+        let (mut needs, source) = find()?;
         self.reserve_for(&needs)?;
         let on_gpu =
-            self.gpu().map(|gpu| gpu.load(&source, &entry, registers, self.info.max_shared_bytes)).transpose()?;
+            self.gpu().map(|gpu| gpu.load(&source, entry, registers, self.info.max_shared_bytes)).transpose()?;
         if let Some(kernel) = &on_gpu {
             needs.declared_shared_bytes = kernel.declared_shared_bytes;
         }
-        let kernel = Arc::new(Loaded { entry, needs, on_gpu });
+        let kernel = Arc::new(Loaded { entry: *entry, needs, on_gpu });
         lock(&self.kernels).insert(key, Arc::clone(&kernel));
         Ok(kernel)
     }

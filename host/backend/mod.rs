@@ -7,6 +7,8 @@ mod geometry;
 mod gpu;
 mod info;
 mod kernel;
+#[cfg(feature = "mpi")]
+mod mapped;
 mod queue;
 mod recording;
 mod reserves;

@@ -138,8 +138,8 @@ impl Device {
 
     /// A handle on the same stream, whose operations and patterns use this grid and block in place
     /// of their tuned ones. A sum's last bits may differ, and all other results are the same. A stencil
-    /// that is not plain, or whose sides differ, takes only the block. Scans, selections, sorts, histograms and
-    /// reductions along an axis or over segments keep their own launches. The CPU device runs it all thread by thread.
+    /// may take only the block. Scans, selections, sorts, histograms and reductions along an axis or over segments
+    /// keep their own launches. The CPU device runs it all thread by thread.
     #[must_use]
     pub fn with_launch(&self, launch: Launch) -> Self {
         Self { launch: Some(launch), ..self.clone() }

@@ -127,6 +127,8 @@ forward! {
     cuMemFreeHost(a: *mut c_void);
     cuMemFree_v2(a: CUdeviceptr);
     cuMemGetInfo_v2(a: *mut usize, b: *mut usize);
+    cuMemHostRegister_v2(a: *mut c_void, b: usize, c: c_uint);
+    cuMemHostUnregister(a: *mut c_void);
     cuMemPoolCreate(a: *mut CUmemoryPool, b: *const CUmemPoolProps);
     cuMemPoolDestroy(a: CUmemoryPool);
     cuMemPoolSetAttribute(a: CUmemoryPool, b: CUmemPool_attribute, c: *mut c_void);

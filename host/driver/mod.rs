@@ -161,3 +161,21 @@ pub(crate) fn find_global(module: &cust::module::Module, name: &CStr) -> Outcome
     }
     Ok((address as usize, bytes))
 }
+
+/// Page-locks host memory.
+///
+/// # Safety
+/// It must stay mapped until [`unpin`].
+#[cfg(feature = "mpi")]
+pub(crate) unsafe fn pin(address: usize, bytes: usize) -> Outcome {
+    // SAFETY: the caller's condition.
+    check(unsafe { sys::cuMemHostRegister_v2(address as *mut c_void, bytes, 0) })
+}
+
+/// # Safety
+/// No copy may be using it.
+#[cfg(feature = "mpi")]
+pub(crate) unsafe fn unpin(address: usize) -> Outcome {
+    // SAFETY: the caller's condition.
+    check(unsafe { sys::cuMemHostUnregister(address as *mut c_void) })
+}

@@ -20,7 +20,7 @@ pub(crate) struct ReadyKernel {
 }
 
 fn load(device: &Device, ptx: Ptx, entry: &Entry, registers: Option<u32>) -> Result<Arc<Loaded>> {
-    device.context().load((ptx.id(), entry, registers), || ptx.find(entry, device.info().compute_capability))
+    device.context().load((ptx.id(), entry, registers), || ptx.find(entry, device.is_gpu()))
 }
 
 impl ReadyKernel {

@@ -35,7 +35,7 @@ impl<T: Pod> Pinned<T> {
     /// # Errors
     /// As for [`Device::synchronize`].
     pub fn as_slice(&self) -> Result<&[T]> {
-        self.last_copy.iter().try_for_each(Event::wait)?;
+        self.wait()?;
         // SAFETY: no copy is in flight, and none can start while `self` is borrowed.
         Ok(unsafe { &*self.elements() })
     }
@@ -45,9 +45,13 @@ impl<T: Pod> Pinned<T> {
     /// # Errors
     /// As for [`Device::synchronize`].
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
-        self.last_copy.iter().try_for_each(Event::wait)?;
+        self.wait()?;
         // SAFETY: as in `as_slice`.
         Ok(unsafe { &mut *self.elements() })
+    }
+
+    pub(crate) fn wait(&self) -> Result<()> {
+        self.last_copy.iter().try_for_each(Event::wait)
     }
 
     pub(crate) fn elements(&self) -> *mut [T] {
@@ -74,6 +78,13 @@ impl Device {
         const { check_element::<T>() };
         let allocation = Allocation::pinned(self.context(), len as u128 * size_of::<T>() as u128)?;
         Ok(Pinned { allocation, last_copy: None, element: PhantomData })
+    }
+
+    /// The same in a file, whose elements only copies may use, since other processes write them.
+    #[cfg(feature = "mpi")]
+    pub(crate) fn pinned_file<T: Pod>(&self, file: &std::fs::File, len: usize) -> Option<Pinned<T>> {
+        let allocation = Allocation::mapped(self.context(), file, len * size_of::<T>())?;
+        Some(Pinned { allocation, last_copy: None, element: PhantomData })
     }
 
     /// Queues a copy to the device, and does not wait.

@@ -59,6 +59,14 @@ impl Device {
         Allocation::on_device(&self.queue, len as u128 * size_of::<T>() as u128)?.made_on(&self.queue).map(Buffer::new)
     }
 
+    /// The same from outside the pool, which is slower.
+    #[cfg(feature = "mpi")]
+    pub(crate) fn unpooled<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        Allocation::unpooled(self.context(), len as u128 * size_of::<T>() as u128)?
+            .made_on(&self.queue)
+            .map(Buffer::new)
+    }
+
     /// Scratch that is zeros each time that the work which follows runs, in a graph too. Kernels trust its counters, so
     /// two graphs that hold it take turns.
     pub(crate) fn cleared<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {

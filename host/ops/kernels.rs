@@ -3,7 +3,9 @@
 //! Each has grid-stride loops, so any launch that it accepts gives the right answer. For the tuned
 //! kernels under a launch of your own, see [`Device::with_launch`].
 
-use gridstride_kernels::catalogue::{AxpyKernel, HeatKernel, MatmulKernel, SumKernel, UntypedKernels};
+use gridstride_kernels::catalogue::{
+    AxpyKernel, HeatKernel, MODULE_FOR_HOPPER, MatmulKernel, SumKernel, UntypedKernels, module_of,
+};
 
 use crate::backend::{Launch, Resources};
 use crate::device::Device;
@@ -53,7 +55,7 @@ pub const fn matmul_tiled<T: Float>() -> MatmulKernel<T> {
 }
 
 /// The name of each built-in kernel for `T`, and what it takes of a GPU in the blocks that it
-/// requires, or else in blocks of 256 threads. It is empty on the CPU device. The names are no
+/// requires, or else in blocks of up to 256 threads. It is empty on the CPU device. The names are no
 /// part of the interface.
 ///
 /// # Errors
@@ -62,8 +64,12 @@ pub fn resources<T: Float>(device: &Device) -> Result<Vec<(&'static str, Resourc
     let mut found = Vec::new();
     let vector = T::NUMBER_KERNELS.entries().chain(T::VECTOR_KERNELS.entries());
     for entry in vector.chain(T::KERNELS.entries()).chain(T::STENCILS.entries()).chain(UntypedKernels::ALL.entries()) {
+        if module_of(&entry) == Some(MODULE_FOR_HOPPER) && !device.runs_hopper_kernels() {
+            continue;
+        }
         let kernel = ReadyKernel::new(device, PTX, &entry)?;
-        let resources = kernel.resources(device, Launch::new(1, entry.shape.block.unwrap_or([256, 1, 1])))?;
+        let threads = if (1..256).contains(&entry.shape.max_threads) { entry.shape.max_threads } else { 256 };
+        let resources = kernel.resources(device, Launch::new(1, entry.shape.block.unwrap_or([threads, 1, 1])))?;
         found.extend(resources.map(|resources| (kernel.loaded.entry.name, resources)));
     }
     Ok(found)

@@ -18,4 +18,5 @@ mod sorter;
 mod stats;
 mod sum;
 
+pub use self::matmul::MatrixLayout;
 pub use self::sum::SumMethod;

@@ -1,15 +1,16 @@
 //! Chooses the kernel that fuses a solver's steps, and the depths that are worth a try.
 
 use bytemuck::Pod;
+use gridstride_std::__private::Tiling;
 use gridstride_std::__private::general::{Condition, Demand};
-use gridstride_std::__private::tuning::{FIELD, FRAME, Resident, TRIALS};
+use gridstride_std::__private::tuning::{FIELD, FRAME, Resident, SMALL_PLATE, SWEEP, TRIALS};
 use gridstride_std::__private::whole::Outline;
 use gridstride_std::launch::{Entry, RuleKernels};
 
 use super::Layout;
 use super::pace::Pace;
 use super::stencil::Kernels;
-use super::stepper::Stepper;
+use super::stepper::{Stepper, cut_into_tiles};
 use crate::types::Result;
 
 #[derive(Clone, Copy)]
@@ -30,6 +31,14 @@ pub(super) struct Fusion {
     pub most_steps: usize,
     /// As do all the others, so it runs only if the user insists.
     spills: bool,
+    /// The deepest pass that has at most a tile for each multiprocessor, if that is the one to take.
+    in_one_wave: Option<usize>,
+}
+
+impl Fusion {
+    fn new(kernel: Fuser, most_steps: usize) -> Self {
+        Self { kernel, most_steps, spills: false, in_one_wave: None }
+    }
 }
 
 impl<T: Pod> Stepper<T> {
@@ -38,7 +47,8 @@ impl<T: Pod> Stepper<T> {
         *self.fusion.get_or_init(|| {
             let Kernels::Rule(rule) = &self.stencil.kernels else { return None };
             if let Some(outline) = self.outline() {
-                return Some(Fusion { kernel: Fuser::Whole, most_steps: outline.most_steps(), spills: false });
+                let most_steps = outline.most_steps(self.device.info().multiprocessors);
+                return Some(Fusion::new(Fuser::Whole, most_steps));
             }
             let candidates = self.candidates(rule);
             // A kernel that fails to load will say so when it is launched.
@@ -60,40 +70,96 @@ impl<T: Pod> Stepper<T> {
 
     /// The kernels that can fuse steps of this field, the fastest first.
     fn candidates(&self, rule: &RuleKernels) -> Vec<Fusion> {
-        // A fused kernel has one block shape. Under any other, every device takes single steps.
+        let pipeline = self.pipelined().and_then(|(kernels, _)| {
+            Some(Fusion::new(Fuser::Pipeline, kernels.tiling.depth(self.pipeline_warps(&kernels.tiling)?)))
+        });
+        // A tile has one block shape. Under any other, every device takes single steps.
         let accepts = |entry: &Entry| self.device.launch.is_none_or(|launch| entry.shape.block == Some(launch.block()));
-        let pipeline =
-            self.pipelined().map(|(kernels, _)| (kernels.fused, Fuser::Pipeline, kernels.tiling.sizes.depth));
-        let mut residents = rule.resident;
+        let mut residents: Vec<_> = rule.resident.into_iter().flatten().filter(|(entry, _)| accepts(entry)).collect();
         // A field that would not fill the usual tile is better off with the smaller one.
-        if residents[0]
+        if residents
+            .first()
             .is_some_and(|(_, sizes)| self.layout.stored_len() < sizes.extent(self.layout.rank).iter().product())
         {
             residents.reverse();
         }
-        let residents = residents.into_iter().flatten();
-        let residents =
-            residents.map(|(entry, sizes)| (entry, Fuser::Resident(entry, sizes), self.deepest(&rule.demand, &sizes)));
-        let usable = pipeline
-            .into_iter()
-            .chain(self.framed(rule))
-            .chain(residents)
-            .filter(|(entry, _, steps)| accepts(entry) && *steps > 1);
-        usable.map(|(_, kernel, most_steps)| Fusion { kernel, most_steps, spills: false }).collect()
+        let mut in_one_wave: Vec<_> =
+            residents.iter().filter_map(|&(entry, sizes)| self.in_one_wave(&rule.demand, entry, sizes)).collect();
+        in_one_wave.sort_by_key(|&(cost, _)| cost);
+        let residents = residents.into_iter().map(|(entry, sizes)| {
+            Fusion::new(
+                Fuser::Resident(entry, sizes),
+                self.deepest(&rule.demand, &sizes, sizes.most_steps(&rule.demand)),
+            )
+        });
+        let all =
+            in_one_wave.into_iter().map(|(_, fusion)| fusion).chain(pipeline).chain(self.framed(rule)).chain(residents);
+        all.filter(|fusion| fusion.most_steps > 1).collect()
+    }
+
+    /// For a plate that leaves multiprocessors to spare, which may as well work on deep halos. It also tells a step's
+    /// cost.
+    fn in_one_wave(&self, demand: &Demand, entry: Entry, sizes: Resident) -> Option<(usize, Fusion)> {
+        // Tests on the CPU should meet the pipeline, unless they ask for tiles.
+        let multiprocessors = match self.device.is_gpu() {
+            true => self.device.info().multiprocessors,
+            false => self.device.launch.map_or(0, |_| SWEEP.blocks_at_once_on_the_cpu),
+        };
+        let (state, extent) = (&demand.state, sizes.extent(self.layout.rank));
+        let has_middle = |&steps: &usize| sizes.useful(state, steps) > 0.0;
+        let most =
+            self.deepest(demand, &sizes, (1..=demand.fused_steps.unwrap_or(usize::MAX)).take_while(has_middle).last()?);
+        let fits =
+            |&steps: &usize| cut_into_tiles(&mut { self.axes }, extent, sizes.halo(state, steps)) <= multiprocessors;
+        let steps = (2..=most).take_while(fits).last().filter(|_| self.layout.rank == 2)?;
+        let least = if steps == most { SMALL_PLATE.least_halo_of_a_tiny_one } else { SMALL_PLATE.least_halo };
+        let sides = if sizes.is_for_small_plates { 1 } else { SMALL_PLATE.cost_of_any_sides };
+        let cost = extent.iter().product::<usize>() * state.bytes * sides + SMALL_PLATE.pass_cost / steps;
+        let fusion = Fusion {
+            in_one_wave: Some(steps),
+            ..Fusion::new(Fuser::Resident(entry, sizes), most.min(sizes.most_steps(demand)).max(steps))
+        };
+        (steps * state.radius >= least).then_some((cost, fusion))
+    }
+
+    /// The pipeline of a plate, if a pass of so many `steps` would leave some of a stage's levels unused, which is
+    /// slow.
+    fn underfilled(&self, steps: usize) -> Option<&Tiling> {
+        let (kernels, _) = self.pipelined().filter(|_| self.layout.rank == 2 && self.device.launch.is_none())?;
+        let is_pipeline = matches!(self.fusion()?.kernel, Fuser::Pipeline);
+        (is_pipeline && !steps.is_multiple_of(kernels.tiling.sizes.levels)).then_some(&kernels.tiling)
+    }
+
+    /// The tile that takes such a pass faster. For wide cells it is too small.
+    pub fn stand_in(&self, steps: usize) -> Option<Fuser> {
+        let Kernels::Rule(rule) = &self.stencil.kernels else { return None };
+        let (entry, sizes) = self
+            .underfilled(steps)
+            .filter(|_| size_of::<T>() <= SWEEP.most_bytes_for_a_stand_in)
+            .and(rule.resident[0])?;
+        (self.deepest(&rule.demand, &sizes, sizes.most_steps(&rule.demand)) >= steps)
+            .then_some(Fuser::Resident(entry, sizes))
+    }
+
+    /// How many of at most so many `steps` the next pass should take.
+    pub fn next_pass(&self, steps: usize) -> usize {
+        let slow = (steps > 1).then(|| self.underfilled(steps)).flatten().filter(|_| self.stand_in(steps).is_none());
+        slow.map_or(steps, |tiling| steps.min(tiling.sizes.levels))
     }
 
     /// For a plain rule on a large plate whose sides differ.
-    fn framed(&self, rule: &RuleKernels) -> Option<(Entry, Fuser, usize)> {
+    fn framed(&self, rule: &RuleKernels) -> Option<Fusion> {
         let (pipelined, (entry, sizes)) = rule.pipelined.zip(rule.resident[0])?;
-        let (Layout { rank, slices, cols, .. }, depth) = (self.layout, pipelined.tiling.sizes.depth);
+        let (Layout { rank, slices, cols, .. }, depth) = (self.layout, pipelined.tiling.sizes.depth());
         let least = if self.device.is_gpu() { FRAME.least_side } else { FRAME.least_side_on_the_cpu };
-        let is_large = rank == 2 && slices.min(cols) >= least && self.deepest(&rule.demand, &sizes) >= depth;
+        let is_deep_enough = self.deepest(&rule.demand, &sizes, sizes.most_steps(&rule.demand)) >= depth;
+        let is_large = rank == 2 && slices.min(cols) >= least && is_deep_enough;
         let is_needed = self.pipelined().is_none() && self.device.launch.is_none();
-        (is_large && is_needed).then_some((entry, Fuser::Framed(entry, sizes), depth))
+        (is_large && is_needed).then(|| Fusion::new(Fuser::Framed(entry, sizes), depth))
     }
 
-    /// The most steps whose halo fits both the tile and the field.
-    fn deepest(&self, demand: &Demand, sizes: &Resident) -> usize {
+    /// The most steps, up to `most`, whose halo fits the field.
+    fn deepest(&self, demand: &Demand, sizes: &Resident, most: usize) -> usize {
         let fits_field = |steps: usize| {
             let halos = |condition| if condition == Condition::Periodic { 1 } else { 2 };
             let mut axes = self.axes.iter().zip(sizes.halo(&demand.state, steps));
@@ -101,7 +167,7 @@ impl<T: Pod> Stepper<T> {
         };
         let has_room = sizes.shared_bytes(&demand.state) <= self.device.info().max_shared_bytes
             && self.axes[1].has_short_offsets();
-        (1..=sizes.most_steps(demand)).take_while(|&steps| has_room && fits_field(steps)).last().unwrap_or(1)
+        (1..=most).take_while(|&steps| has_room && fits_field(steps)).last().unwrap_or(1)
     }
 
     /// Our own pipelines' depths have been measured.
@@ -129,6 +195,9 @@ impl<T: Pod> Stepper<T> {
         let fusion = self.device.is_gpu().then(|| self.fusion()).flatten().filter(|fusion| !fusion.spills);
         let (Some(fusion), Kernels::Rule(rule)) = (fusion, &self.stencil.kernels) else { return Pace::new(1, &[]) };
         let (Layout { rank, slices, rows, cols, .. }, most) = (self.layout, fusion.most_steps);
+        if let Some(steps) = fusion.in_one_wave {
+            return Pace::new(steps, &[]);
+        }
         let is_thin =
             rank > 1 && slices < FIELD.thin_slices || rank > 2 && rows < FIELD.thin_rows || cols < FIELD.thin_cols;
         let is_small = self.layout.stored_len() < FIELD.small_cells;

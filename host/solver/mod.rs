@@ -1,5 +1,6 @@
 //! A field that stays on the device while it is stepped.
 
+mod chunks;
 mod convergence;
 mod copies;
 mod floats;
@@ -76,8 +77,8 @@ impl<T: Pod> Solver<T> {
     /// As [`Solver::new`], with a condition for each side.
     ///
     /// # Errors
-    /// As for that. [`Error::InvalidInput`](crate::Error::InvalidInput) for half a periodic pair, for a flux that is not
-    /// finite or whose cells are not floats or arrays of them, and for a filter with unlike ends.
+    /// As for that. [`Error::InvalidInput`](crate::Error::InvalidInput) for half a periodic pair, for a flux that is
+    /// not finite or whose cells are not floats or arrays of them, and for a filter with unlike ends.
     pub fn with_sides(device: &Device, stencil: &Stencil<T>, shape: &[usize], sides: Sides<T>) -> Result<Self> {
         let whole = Layout::packed(shape)?;
         stencil.check(&whole, &sides)?;
@@ -184,7 +185,9 @@ impl<T: Pod> Solver<T> {
             let most = if steps == 1 { 1 } else { self.fused_steps() };
             let trial = self.pace.get().and_then(|pace| pace.trial(steps));
             let trial = trial.filter(|_| self.stepper.device.recorder().is_none());
-            let (taken, slices) = (trial.unwrap_or(steps.min(most)), 0..self.stepper.layout.slices);
+            let is_forced = self.pace.get().is_some_and(|pace| pace.is_forced) && steps >= most;
+            let usual = if is_forced { most } else { self.stepper.next_pass(steps.min(most)) };
+            let (taken, slices) = (trial.unwrap_or(usual), 0..self.stepper.layout.slices);
             match (self.copies.prepare(&self.stepper.device, taken), self.pace.get_mut()) {
                 // Single steps need less memory.
                 (Err(error), Some(pace)) if error.kind() == ErrorKind::OutOfMemory && !pace.is_forced => {

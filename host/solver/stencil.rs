@@ -95,7 +95,7 @@ impl<T: Pod> Stencil<T> {
     pub(super) fn most_fused_steps(&self) -> usize {
         let Kernels::Rule(rule) = &self.kernels else { return 1 };
         let resident = rule.resident[0].map(|(_, sizes)| sizes.most_steps(&rule.demand));
-        rule.pipelined.map(|kernels| kernels.tiling.sizes.depth).or(resident).unwrap_or(1)
+        rule.pipelined.map(|kernels| kernels.tiling.sizes.depth()).or(resident).unwrap_or(1)
     }
 
     pub(super) fn has_rule_of(&self, other: &Self) -> bool {

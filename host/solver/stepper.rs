@@ -11,6 +11,7 @@ use gridstride_std::__private::tuning::{Resident, SINGLE_STEP, SWEEP, WALK};
 use gridstride_std::__private::{Edge, Pass, step_threads};
 use gridstride_std::global::packet_len;
 use gridstride_std::launch::{Entry, Pipelined, RuleKernels};
+use gridstride_std::warp::WARP_SIZE;
 
 use super::copies::Arrays;
 use super::fusion::{Fuser, Fusion};
@@ -23,9 +24,6 @@ use crate::launch::{Packed, ReadyKernel};
 use crate::memory::{Buffer, View, ViewMut};
 use crate::ops::kernels::PTX;
 use crate::types::{Error, Result, Sides, require};
-
-/// The kernels count a chunk's slices in 32 bits.
-const MAX_CHUNK: usize = 1 << 29;
 
 pub(super) struct Stepper<T> {
     pub device: Device,
@@ -164,7 +162,7 @@ impl<T: Pod> Stepper<T> {
         (steps > 1 || self.outline().is_some()).then(|| self.fusion()).flatten().map(|fusion| match fusion.kernel {
             // The pipeline is slow in a short pass.
             Fuser::Framed(entry, sizes) if steps < fusion.most_steps => Fuser::Resident(entry, sizes),
-            kernel => kernel,
+            kernel => self.stand_in(steps).unwrap_or(kernel),
         })
     }
 
@@ -196,8 +194,9 @@ impl<T: Pod> Stepper<T> {
             (_, _, Some((kernels, edge))) => self.plan_pipelined(kernels, edge, slices, steps)?,
             (Kernels::Rule(rule), ..) => return self.plan_walk(rule, slices, is_aligned),
         };
-        let forced =
-            self.device.launch.map(|forced| forced.with_shared_bytes(forced.shared_bytes().max(launch.shared_bytes())));
+        // The pipeline needs a block for each tile, and has the forced launch's block already.
+        let forced = self.device.launch.filter(|_| !matches!(fuser, Some(Fuser::Pipeline)));
+        let forced = forced.map(|forced| forced.with_shared_bytes(forced.shared_bytes().max(launch.shared_bytes())));
         Ok((kernel, forced.unwrap_or(launch), orders))
     }
 
@@ -206,7 +205,7 @@ impl<T: Pod> Stepper<T> {
     }
 
     /// How many of a kernel's blocks the device runs at once.
-    fn blocks_at_once(&self, kernel: &ReadyKernel, shared_bytes: usize) -> usize {
+    pub fn blocks_at_once(&self, kernel: &ReadyKernel, shared_bytes: usize) -> usize {
         let (info, shared_bytes) = (self.device.info(), shared_bytes.max(1));
         kernel.loaded.on_gpu.as_ref().map_or(SWEEP.blocks_at_once_on_the_cpu, |kernel| {
             (kernel.resident_blocks as usize).min(info.max_shared_bytes / shared_bytes).max(1) * info.multiprocessors
@@ -215,20 +214,38 @@ impl<T: Pod> Stepper<T> {
 
     fn uncut_pass(&self, Range { start: first, end }: Range<usize>, steps: usize) -> Pass {
         let Layout { slices, rows, cols, pitch, .. } = self.layout;
-        let (pieces, prefetch, edge) = (SWEEP.side_pieces, SWEEP.prefetch_slices, self.edge.unwrap_or(Edge::Fixed));
-        Pass { slices, rows, cols, pitch, first, end, chunk: 1, pieces, prefetch, steps: steps as u32, edge }
+        let (counts, prefetch, edge) = (Default::default(), SWEEP.prefetch_slices, self.edge.unwrap_or(Edge::Fixed));
+        Pass {
+            slices,
+            rows,
+            cols,
+            pitch,
+            first,
+            end,
+            chunk: 1,
+            shortfall: 0,
+            counts,
+            warps: 1,
+            prefetch,
+            steps: steps as u32,
+            edge,
+        }
     }
 
     fn plan_pipelined(&self, kernels: &Pipelined, edge: Edge, slices: Range<usize>, steps: usize) -> Result<Plan<T>> {
-        let (mut pass, tiling) = (Pass { edge, ..self.uncut_pass(slices.clone(), steps) }, &kernels.tiling);
+        let (pass, tiling) = (Pass { edge, ..self.uncut_pass(slices.clone(), steps) }, &kernels.tiling);
         if steps == 1 {
             let launch = Launch::covering(step_threads(&pass, tiling.step_width), SINGLE_STEP.threads);
             return Ok((self.load(&kernels.step)?, launch, Orders::Pass(pass)));
         }
         let kernel = self.load(if edge == Edge::Insulated { &kernels.fused_insulated } else { &kernels.fused })?;
-        let (tiles, slots) = (tiling.tiles_per_chunk(&pass), self.blocks_at_once(&kernel, 0));
-        pass.chunk = best_chunk(slices.len(), tiles, slots, tiling.sizes.depth);
-        Ok((kernel, Launch::of_blocks(tiling.tasks(&pass), tiling.threads()), Orders::Pass(pass)))
+        let pass = self.cut_for_pipeline(&kernel, tiling, pass).ok_or_else(too_many_tiles)?;
+        let launch = Launch::of_blocks(pass.counts.tasks as usize, pass.warps * WARP_SIZE);
+        Ok((
+            kernel,
+            launch.with_shared_bytes(tiling.shared_bytes(pass.warps as usize, size_of::<T>())),
+            Orders::Pass(pass),
+        ))
     }
 
     fn uncut_job(&self, slices: Range<usize>, steps: usize, width: usize, is_aligned: bool) -> Job<T> {
@@ -277,19 +294,16 @@ impl<T: Pod> Stepper<T> {
     ) -> Result<Plan<T>> {
         let (kernel, state, rank) = (self.load(entry)?, &rule.demand.state, self.layout.rank);
         let mut job = self.uncut_job(slices, steps, sizes.patch[2], true);
-        for ((axis, extent), halo) in job.axes.iter_mut().zip(sizes.extent(rank)).zip(sizes.halo(state, steps)) {
-            let (cells, is_periodic) = (axis.cut.first..axis.cut.end, axis.ends[0].condition == Condition::Periodic);
-            axis.cut = Cut::tiled(cells, axis.len, is_periodic, extent, halo);
-        }
-        let tiles: usize = job.axes.iter().map(|axis| axis.cut.tiles as usize).product();
+        let tiles = cut_into_tiles(&mut job.axes, sizes.extent(rank), sizes.halo(state, steps));
         if tiles >= u32::MAX as usize {
-            return Err(Error::InvalidLaunch(format!("a fused pass would have {tiles} tiles, which is too many")));
+            return Err(too_many_tiles());
         }
         if is_a_frame {
             job.hole = frame::hole(&job.axes, steps);
         }
         job.tiles = tiles as u32 - job.hole.tiles();
-        // A block for each tile balances the work. But where it has a multiprocessor to itself, nothing hides its start.
+        // A block for each tile balances the work. But where it has a multiprocessor to itself, nothing hides its
+        // start.
         let at_once = self.blocks_at_once(&kernel, sizes.shared_bytes(state));
         let blocks = (job.tiles as usize).min(if sizes.min_blocks > 1 { usize::MAX } else { at_once });
         let launch = Launch::of_blocks(blocks, Resident::threads(rank)).with_shared_bytes(sizes.shared_bytes(state));
@@ -302,11 +316,16 @@ pub(super) type Prepared<T> = (Stencil<T>, [Axis<T>; 3], Inputs);
 
 type Plan<T> = (ReadyKernel, Launch, Orders<T>);
 
-/// How many of `len` slices each task should take to finish soonest, where each chunk has `tasks`, the device runs
-/// `slots` at once, and a task also reads `halo` slices at each end.
-fn best_chunk(len: usize, tasks: usize, slots: usize, halo: usize) -> usize {
-    let tasks = tasks.max(1);
-    let chunk_for = |waves: usize| len.div_ceil((waves * slots / tasks).max(1)).max(halo).min(MAX_CHUNK);
-    let turns = |&chunk: &usize| (len.div_ceil(chunk) * tasks).div_ceil(slots) * (chunk + 2 * halo);
-    (1..=SWEEP.most_waves).map(chunk_for).min_by_key(turns).unwrap_or(1)
+fn too_many_tiles() -> Error {
+    Error::InvalidLaunch("a fused pass would have more tiles than a grid has blocks".to_owned())
+}
+
+/// Returns how many there are.
+pub(super) fn cut_into_tiles<T>(axes: &mut [Axis<T>; 3], extents: [usize; 3], halos: [usize; 3]) -> usize {
+    let counts = axes.iter_mut().zip(extents).zip(halos).map(|((axis, extent), halo)| {
+        let (cells, is_periodic) = (axis.cut.first..axis.cut.end, axis.ends[0].condition == Condition::Periodic);
+        axis.cut = Cut::tiled(cells, axis.len, is_periodic, extent, halo);
+        axis.cut.tiles as usize
+    });
+    counts.fold(1, usize::saturating_mul)
 }

@@ -1,10 +1,9 @@
-//! The list of built-in kernels, and their variants for newer GPUs.
+//! The list of built-in kernels.
 
 use std::collections::BTreeSet;
 
 use gridstride::{AnyFloat, Float, Number};
-use gridstride_kernels::catalogue::{MODULE_WITH_CONSTANTS, UntypedKernels, VARIANTS, Variant, best_form, module_of};
-use gridstride_std::kernel;
+use gridstride_kernels::catalogue::{MODULE_WITH_CONSTANTS, UntypedKernels, module_of};
 
 struct Module {
     name: &'static str,
@@ -37,32 +36,6 @@ fn the_catalogue_has_the_kernels_of_the_shipped_ptx_and_no_others() {
         let entries = entries.chain(f16::NUMBER_KERNELS.entries()).chain(f16::VECTOR_KERNELS.entries());
         entries.chain(bf16::NUMBER_KERNELS.entries()).chain(bf16::VECTOR_KERNELS.entries())
     };
-    let forms =
-        entries.flat_map(|entry| [0, 75, 80, 86, 89, 90].map(|architecture| best_form(&entry, VARIANTS, architecture)));
-    let listed = forms.map(|entry| (module_of(&entry).unwrap(), entry.name.to_owned()));
+    let listed = entries.map(|entry| (module_of(&entry).unwrap(), entry.name.to_owned()));
     assert_eq!(listed.collect::<BTreeSet<_>>(), shipped);
-}
-
-#[kernel]
-unsafe fn usual() {}
-
-#[kernel]
-unsafe fn other() {}
-
-mod sm_80 {
-    #[super::kernel]
-    pub unsafe fn for_ampere() {}
-}
-
-mod sm_90 {
-    #[super::kernel]
-    pub unsafe fn for_hopper() {}
-}
-
-#[test]
-fn a_gpu_gets_the_newest_variant_that_it_can_run() {
-    let variants = [Variant::new(usual(), sm_90::for_hopper()), Variant::new(usual(), sm_80::for_ampere())];
-    let chosen = [70, 80, 89, 90, 120].map(|architecture| best_form(&usual().entry(), &variants, architecture).name);
-    assert_eq!(chosen, ["usual", "for_ampere", "for_ampere", "for_hopper", "for_hopper"]);
-    assert_eq!(best_form(&other().entry(), &variants, 90).name, "other");
 }

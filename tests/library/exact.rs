@@ -1,6 +1,6 @@
 //! The exact sum, against big integers.
 
-use gridstride::{ExactSum, Float, SumMethod};
+use gridstride::{ExactSum, Float, Launch, SumMethod};
 use num_bigint::{BigInt, Sign};
 use proptest::prelude::*;
 
@@ -49,10 +49,25 @@ pub fn assert_within_bound<T: Float>(found: T, xs: &[T], ys: &[T], depth: usize)
     assert!(error <= bound, "{found} is outside its bound around {}", Exact(sum).round::<f64>());
 }
 
-for_floats!(matches_big_integers, survives_cancellation, parts_merge_in_any_order, non_finite_terms);
+for_floats!(matches_big_integers, survives_cancellation, parts_merge_in_any_order, non_finite_terms, full_digits_carry);
 
 fn exact<T: Float>(xs: &[T]) -> T {
     device().sum_with(SumMethod::Exact, &upload_at(0, xs)).unwrap()
+}
+
+/// Every packet loses bits, and a few threads add far more than a digit has room for.
+fn full_digits_carry<T: Float>() {
+    let all_ones = 2.0 - if size_of::<T>() == 4 { f32::EPSILON.into() } else { f64::EPSILON };
+    let scales = if size_of::<T>() == 4 { [1e-30, 1.0, 1e20] } else { [1e-300, 1.0, 1e200] };
+    for sign in [1.0, -1.0] {
+        let terms = (0..150_000).map(|i| sign * all_ones * f64::log2(scales[i % 3]).round().exp2());
+        let xs = floats::<T>(&terms.collect::<Vec<_>>());
+        let mut found = device().with_launch(Launch::new(1, 1)).exact_sum(&upload_at(0, &xs)).unwrap();
+        assert_eq!(found.to_f64(), Exact::sum(&xs).round::<f64>());
+        // What is left shows the lower digits.
+        xs.iter().skip(1).for_each(|&x| found.add(-x.into()));
+        assert_eq!(found.to_f64(), xs[0].into());
+    }
 }
 
 /// Any finite bit pattern, or values within a range of exponents.

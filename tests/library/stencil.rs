@@ -31,6 +31,14 @@ fn shapes(rank: usize) -> BoxedStrategy<Vec<usize>> {
     }
 }
 
+/// On a GPU a small plate takes tiles, unless a block asks for the pipeline. In 3D, older GPUs take smaller blocks.
+fn fusing_devices(rank: usize) -> impl Strategy<Value = Device> {
+    let blocks = [&[32][..], &[32, 64, 64, 256], &[160, 256]][rank - 1];
+    prop::option::of((1..40u32, prop::sample::select(blocks))).prop_map(|forced| {
+        forced.map_or_else(|| device().clone(), |(grid, block)| device().with_launch(Launch::new(grid, block)))
+    })
+}
+
 /// The field after `steps`, which must be the same with no fusing, with `fused`, and with the most.
 pub fn stepped<T: Float>(
     on: &Device,
@@ -57,10 +65,10 @@ pub fn stepped<T: Float>(
 fn heat<T: Float>(rank: usize, cases: u32, most_steps: usize) {
     let r = T::from_f64(0.15);
     let stencil = Stencil::heat(rank, r).unwrap();
-    check(cases, (shapes(rank), 0..most_steps, 0.5..1.0), |(shape, steps, share)| {
+    check(cases, (shapes(rank), 0..most_steps, 0.5..1.0, fusing_devices(rank)), |(shape, steps, share, on)| {
         let field = values::<T>(5, shape.iter().product());
         for boundary in BOUNDARIES {
-            let found = stepped(device(), &stencil, &shape, boundary, &field, steps, (share * steps as f64) as usize);
+            let found = stepped(&on, &stencil, &shape, boundary, &field, steps, (share * steps as f64) as usize);
             assert_same_bits(&found, &reference::heat(&field, &shape, boundary, r, steps).unwrap());
         }
     });
@@ -71,11 +79,11 @@ fn heat_1d<T: Float>() {
 }
 
 fn heat_2d<T: Float>() {
-    heat::<T>(2, 35, 30);
+    heat::<T>(2, 35, 40);
 }
 
 fn heat_3d<T: Float>() {
-    heat::<T>(3, 12, 8);
+    heat::<T>(3, 12, 10);
 }
 
 fn weighted_stencils<T: Float>() {
@@ -97,13 +105,17 @@ fn weighted_stencils<T: Float>() {
     ];
     for (stencil, terms, count) in cases {
         let rank = stencil.dimensions();
-        check(count, (shapes(rank), 1..if rank == 2 { 16usize } else { 6 }), |(shape, steps)| {
-            let field = values::<T>(6, shape.iter().product());
-            for boundary in BOUNDARIES {
-                let found = stepped(device(), &stencil, &shape, boundary, &field, steps, 3);
-                assert_same_bits(&found, &reference::weighted(&field, &shape, boundary, &terms, steps).unwrap());
-            }
-        });
+        check(
+            count,
+            (shapes(rank), 1..if rank == 2 { 20usize } else { 6 }, fusing_devices(rank)),
+            |(shape, steps, on)| {
+                let field = values::<T>(6, shape.iter().product());
+                for boundary in BOUNDARIES {
+                    let found = stepped(&on, &stencil, &shape, boundary, &field, steps, 3);
+                    assert_same_bits(&found, &reference::weighted(&field, &shape, boundary, &terms, steps).unwrap());
+                }
+            },
+        );
     }
 }
 

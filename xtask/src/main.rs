@@ -11,7 +11,8 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 
 const USAGE: &str = "usage: cargo xtask TASK
-  refresh-ptx   compile the built-in kernels into ptx/
+  refresh-ptx [MODULE...]
+                compile the built-in kernels into ptx/. If only some are, build with GRIDSTRIDE_PTX=shipped
   check-ptx     compile them and fail if ptx/ differs; assemble ptx/ and fail on spills (needs ptxas)
   compile CRATE TARGET_DIR
                 compile any kernel crate, and print the path of its PTX
@@ -22,6 +23,7 @@ fn main() -> Result<()> {
     let words: Vec<String> = std::env::args().skip(1).collect();
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["refresh-ptx"] => ptx::refresh(),
+        ["refresh-ptx", ref modules @ ..] => modules.iter().try_for_each(|module| ptx::refresh_one(module)),
         ["check-ptx"] => ptx::check(),
         ["compile", kernels, target_dir] => {
             println!("{}", gridstride_builder::CudaBuilder::new(kernels).target_dir(target_dir).build()?.display());

@@ -26,11 +26,13 @@ fn declared_modules() -> Result<BTreeSet<String>> {
     shipping::declared_modules(Path::new("")).map_err(|error| anyhow!("{error}"))
 }
 
+pub fn refresh_one(module: &str) -> Result<()> {
+    Ok(fs::write(shipped_path(module), shipping::compress(&compile(module)?)?)?)
+}
+
 pub fn refresh() -> Result<()> {
     let modules = declared_modules()?;
-    for module in &modules {
-        fs::write(shipped_path(module), shipping::compress(&compile(module)?)?)?;
-    }
+    modules.iter().try_for_each(|module| refresh_one(module))?;
     for module in shipping::shipped_modules(Path::new(""))?.difference(&modules) {
         fs::remove_file(shipped_path(module))?;
     }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use gridstride::reference::Domain;
 use gridstride::{Device, Field, Float, Side, Sides, Solver, Stencil};
 
-use super::{Bench, around};
+use super::{Bench, around, steps_to_check};
 use crate::measure::{check_close, microseconds, random, sized};
 
 /// Stable for both schemes, in a material of up to 1.
@@ -55,7 +55,7 @@ fn measure<T: Float>(op: &str, device: &Device, scheme: Scheme, domain: Domain<'
     // A solver settles on its depth in its first passes.
     let mut timed = new_solver()?;
     timed.copy_from(&start).and_then(|()| timed.step(timed_steps))?;
-    let (steps, middle) = (2 * timed.fused_steps() + 1, around(shape, 0));
+    let (steps, middle) = (steps_to_check(timed.fused_steps()), around(shape, 0));
     let (window, mut sums) = (around(shape, steps * radius), Vec::new());
     for fused in [1, timed.fused_steps()] {
         let mut solver = new_solver()?;

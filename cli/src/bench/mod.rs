@@ -6,6 +6,7 @@ mod primitives;
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
+use gridstride::MatrixLayout::{ColumnMajor, RowMajor};
 use gridstride::{Boundary, Device, Float, Sides, Solver, Stencil, SumMethod, View, reference};
 use serde_json::{Value, json};
 
@@ -59,6 +60,9 @@ impl Bench<'_> {
         let (side, cube) = (sized(8192, 256), sized(512, 16));
         self.single_step::<T>("heat_step", &Stencil::heat(2, T::from_f64(0.2))?, &[side; 2])?;
         self.single_step::<T>("filter_radius_32", &Stencil::filter(&[T::from_f64(1.0 / 65.0); 65])?, &[side * side])?;
+        for small in sized([256, 512, 1024], [16, 24, 32]) {
+            self.heat::<T>("heat", &[small; 2], Boundary::Fixed.into())?;
+        }
         for shape in [&[side / 4; 2][..], &[side; 2], &[side - 1; 2], &[2 * side; 2], &[cube; 3], &[side * side]] {
             self.heat::<T>("heat", shape, Boundary::Fixed.into())?;
         }
@@ -70,6 +74,26 @@ impl Bench<'_> {
         sizes[..if size_of::<T>() == 4 { 3 } else { 1 }].iter().try_for_each(|&n| {
             self.row::<T>("matmul", &[n; 3], (2 * n * n * n, "GFLOP/s"), || {
                 Matrices::<T>::new(device, n)?.measure("matmul", device, |matrices| matrices.tuned(device))
+            })
+        })?;
+        self.transposed::<T>("matmul_tn", sizes[0], [true, false])?;
+        self.transposed::<T>("matmul_nt", sizes[0], [false, true])
+    }
+
+    /// A or B is stored by columns, with a gap after each.
+    fn transposed<T: Float>(&mut self, op: &str, n: usize, by_columns: [bool; 2]) -> Result<()> {
+        let (device, pitch) = (self.device, n + 32);
+        self.row::<T>(op, &[n; 3], (2 * n * n * n, "GFLOP/s"), || {
+            let store = |seed: u64, by_columns: bool| -> Result<_> {
+                let index =
+                    |at: usize| if by_columns { at % pitch * n + at / pitch } else { at / pitch * n + at % pitch };
+                let values: Vec<T> = (0..n * pitch).map(|at| reference::random(seed, index(at))).collect();
+                Ok((device.upload(&values)?, if by_columns { ColumnMajor(pitch) } else { RowMajor(pitch) }))
+            };
+            let (a, b) = (store(1, by_columns[0])?, store(2, by_columns[1])?);
+            Matrices::<T>::new(device, n)?.measure(op, device, |matrices| {
+                let c = (&mut matrices.c, RowMajor(n));
+                device.matmul_with([n; 3], T::from_f64(1.0), (&a.0, a.1), (&b.0, b.1), T::zeroed(), c)
             })
         })
     }
@@ -213,7 +237,7 @@ impl Bench<'_> {
 /// Compares a window in the middle with the reference, and the whole field with single steps.
 fn check_heat<T: Float>(device: &Device, solver: &mut Solver<T>, start: View<'_, T>, r: T) -> Result<()> {
     let (fused, shape) = (solver.fused_steps(), solver.shape().to_vec());
-    let steps = (2 * fused + 1).min((shape[0] - 1) / 2);
+    let steps = steps_to_check(fused).min((shape[0] - 1) / 2);
     let mut sums = Vec::new();
     for fused in [1, fused] {
         solver.set_fused_steps(fused);
@@ -225,6 +249,11 @@ fn check_heat<T: Float>(device: &Device, solver: &mut Solver<T>, start: View<'_,
         sums.push(device.exact_sum(solver.view()?)?.to_f64());
     }
     check_close("fused heat", sums[1], sums[0], 0.0)
+}
+
+/// Two passes and a step. The CPU device's passes can be far longer than a reference can follow.
+fn steps_to_check(fused: usize) -> usize {
+    2 * fused.min(sized(usize::MAX, 8)) + 1
 }
 
 /// The cells within `reach` of the middle one.

@@ -27,6 +27,8 @@ use crate::team::Team;
 
 /// The progress bar moves after passes over about this many cells.
 const CELLS_PER_TICK: usize = 1 << 26;
+/// A longer pass is one over a small field, which is not worth more.
+const MOST_STEPS_PER_PASS: usize = 32;
 /// A solver that is timing its passes tries some that are deeper.
 const LEAST_PASSES: usize = 2;
 /// Ranks cannot overlap the first exchange of each call to `step`, so they take many passes in one.
@@ -103,7 +105,7 @@ fn solve<T: Float + Element>(
         while step < stop && !converged {
             ensure!(!team.any(team.on_leader(audience::is_gone)?), Gone);
             let tested = args.until.map_or(usize::MAX, |_| Convergence::next_test(step).min(args.steps));
-            let count = (plate.fused_steps() * passes_per_tick).min(stop.min(tested) - step);
+            let count = (plate.fused_steps().min(MOST_STEPS_PER_PASS) * passes_per_tick).min(stop.min(tested) - step);
             step += count;
             match args.until.filter(|_| step == tested) {
                 Some(tolerance) => {

@@ -1,8 +1,8 @@
 //! Every built-in kernel, declared once. The host's operations take their kernels from these tables, and
 //! `gridstride info` lists them.
 
+mod multiplier;
 mod table;
-mod variants;
 
 use cuda_std::__private::{Extent, Pass, Segments};
 #[cfg(any(feature = "for_f16", feature = "for_bf16"))]
@@ -10,8 +10,8 @@ use cuda_std::half;
 use cuda_std::launch::{Entry, InParts, Kernel, Map, Ptr, PtrMut, ReadOnly, Reduce, Rule, Scan, Select, Slice, Value};
 use cuda_std::stencil::{Cross, Square, Star};
 
+pub use self::multiplier::Multiplier;
 use self::table::table;
-pub use self::variants::{Variant, best_form};
 use crate::exact::ExactSum;
 use crate::filter::Taps;
 use crate::histogram::Bins;
@@ -82,9 +82,8 @@ table! {
         accumulate_exact: Unary<T, ExactSum> = unary(tuned::accumulate_exact(), reduce::PACKET);
         accumulate_squares: Reduce<(Value<f64>, Ptr<T>), ExactSum, 1> = binary(tuned::accumulate_squares(), reduce::PACKET);
 
-        matmul_large: MatmulKernel<T> = tuned::matmul_large();
-        matmul_large_unaligned: MatmulKernel<T> = tuned::matmul_large_unaligned();
-        matmul_small: MatmulKernel<T> = tuned::matmul_small();
+        matmul: &'static [Multiplier<T>] = tuned::MULTIPLIERS;
+        matmul_for_hopper: &'static [Multiplier<T>] = FOR_HOPPER;
 
         plain_axpy: AxpyKernel<T> = plain::axpy_plain().using_axes(1);
         plain_heat: HeatKernel<T> = plain::heat_plain().using_axes(2);
@@ -144,8 +143,8 @@ table! {
     }
 }
 
-/// The kernels that newer GPUs run in place of those above.
-pub const VARIANTS: &[Variant] = &[];
+/// The module that other GPUs must not be given.
+pub const MODULE_FOR_HOPPER: &str = "sm_90";
 
 /// The one module whose kernels share a constant array.
 pub const MODULE_WITH_CONSTANTS: &str = "lessons";

@@ -5,6 +5,8 @@ use alloc::vec::Vec;
 
 use cuda_std::launch::{Entry, InParts, Kernel, Map, Reduce, Rule, Scan, Select};
 
+use super::Multiplier;
+
 /// Each line is `name: type = handle;`, where the handle is found in each of the modules in turn.
 macro_rules! table {
     ($(#[$doc:meta])* $table:ident<$($param:ident),*> for [$($(#[$condition:meta])? <$($type:ty),*> in $module:ident),*] $kernels:tt) => {
@@ -14,7 +16,7 @@ macro_rules! table {
     (@declare $(#[$doc:meta])* $table:ident<$($param:ident),*> { $($name:ident: $type:ty = $handle:expr;)* }) => {
         $(#[$doc])*
         #[allow(missing_docs, clippy::type_complexity, reason = "each is a kernel, which has its own")]
-        pub struct $table<$($param),*> {
+        pub struct $table<$($param: 'static),*> {
             $(pub $name: $type,)*
         }
 
@@ -82,6 +84,12 @@ impl<P, R> Handle for Select<P, R> {
 impl<T, P> Handle for Rule<T, P> {
     fn entries(self) -> Vec<Entry> {
         self.kernels().entries().map(|entry| *entry).collect()
+    }
+}
+
+impl<T> Handle for &[Multiplier<T>] {
+    fn entries(self) -> Vec<Entry> {
+        self.iter().map(|multiplier| (multiplier.kernel)().entry()).collect()
     }
 }
 

@@ -1,8 +1,10 @@
 //! The exact sum, as one long fixed-point number that spans every f64.
 
+mod block_sum;
 mod kernel;
 
 use bytemuck::{Pod, Zeroable};
+use cuda_std::unroll;
 
 pub use self::kernel::{accumulate, publish};
 use crate::number::Float;
@@ -50,10 +52,10 @@ impl ExactSum {
     pub(crate) fn add_without_carries(&mut self, value: f64) {
         match Term::of(value) {
             Term::NonFinite(flag) => self.words[DIGITS] |= flag,
-            Term::Finite { negative, first, digits } => {
-                for (word, digit) in self.words[first..].iter_mut().zip(digits) {
-                    *word += if negative { -i64::from(digit) } else { i64::from(digit) };
-                }
+            Term::Finite { significand, place } => {
+                let (first, shifted) = (place as usize / 32, i128::from(significand) << (place % 32));
+                let digits = [i64::from(shifted as u32), i64::from((shifted >> 32) as u32), (shifted >> 64) as i64];
+                self.words[first..].iter_mut().zip(digits).for_each(|(word, digit)| *word += digit);
             }
         }
     }
@@ -86,7 +88,11 @@ impl ExactSum {
 /// An f64 in the accumulator's terms.
 enum Term {
     NonFinite(i64),
-    Finite { negative: bool, first: usize, digits: [u32; 3] },
+    /// `significand` times 2 to the `place`, in units of the least f64.
+    Finite {
+        significand: i64,
+        place: u32,
+    },
 }
 
 impl Term {
@@ -104,8 +110,7 @@ impl Term {
             });
         }
         let (significand, place) = if exponent == 0 { (fraction, 0) } else { (fraction | 1 << 52, exponent - 1) };
-        let (low, high) = (significand << (place % 32), significand >> 32 >> (32 - place % 32));
-        Self::Finite { negative, first: place as usize / 32, digits: [low as u32, (low >> 32) as u32, high as u32] }
+        Self::Finite { significand: if negative { -(significand as i64) } else { significand as i64 }, place }
     }
 }
 
@@ -118,12 +123,21 @@ pub fn round<T: Float>(word: impl Fn(usize) -> i64) -> T {
         NEG_INFINITY => return T::LOWEST,
         _ => return T::narrow(f64::NAN),
     }
-    let negative = (0..DIGITS).fold(0, |carry: i64, i| carry.wrapping_add(word(i)) >> 32) < 0;
+    // One thread rounds while the whole GPU waits, so it passes over the zeros at both ends. A carry reaches two digits
+    // on.
+    let (mut first, mut end) = (DIGITS, 0);
+    unroll!(2, |half| unroll!(DIGITS / 2, |nth| {
+        let i = half * DIGITS / 2 + nth;
+        if word(i) != 0 {
+            (first, end) = (first.min(i), DIGITS.min(i + 3));
+        }
+    }));
+    let negative = (first..end).fold(0, |carry: i64, i| carry.wrapping_add(word(i)) >> 32) < 0;
 
     // The magnitude's three highest digits, the exponent of their lowest bit, and whether any lower is set.
     let (mut top, mut exponent, mut inexact) = (0u128, 0, false);
     let (mut recent, mut dropped, mut carry) = (0u128, false, 0i64);
-    for i in 0..DIGITS {
+    for i in first..end {
         let sum = if negative { carry.wrapping_sub(word(i)) } else { carry.wrapping_add(word(i)) };
         dropped |= recent as u32 != 0;
         (recent, carry) = (recent >> 32 | u128::from(sum as u32) << 64, sum >> 32);

@@ -1,7 +1,9 @@
 use core::fmt;
 
 use bytemuck::{Pod, Zeroable};
-use cuda_std::__private::Reducer;
+use cuda_std::__private::tuning::REDUCTION;
+use cuda_std::__private::{Reducer, opaque_word};
+use cuda_std::{block, shared};
 
 use super::extreme::Best;
 use super::{Extreme, Squares, Sum};
@@ -140,6 +142,24 @@ impl<T: Float> Reducer<T> for AllStats {
             squares: Reducer::<T>::combine(&Squares, a.squares, b.squares),
             min: Extreme::<false>.combine(a.min, b.min),
             max: Extreme::<true>.combine(a.max, b.max),
+        }
+    }
+
+    /// One operator at a time, which leaves the registers for a second block. The sums of f64s wait in shared memory.
+    #[inline(always)]
+    unsafe fn combine_block(&self, own: Running<T>) -> Option<Running<T>> {
+        let (mut sum, mut squares, rank) = (own.sum, own.squares, || opaque_word(block::thread_rank() as i32) as usize);
+        // SAFETY: the caller's condition, and each thread has a slot of its own.
+        unsafe {
+            let waiting = const { size_of::<T>() == 8 }.then(|| shared![[f64; 4]; REDUCTION.threads as usize]);
+            waiting.inspect(|slots| slots.write(rank(), [sum, squares[0], squares[1], squares[2]]));
+            let (min, max) = (Extreme::<false>.combine_block(own.min), Extreme::<true>.combine_block(own.max));
+            if let Some(slots) = waiting {
+                [sum, squares[0], squares[1], squares[2]] = slots.read(rank());
+            }
+            let (sum, squares) =
+                (Reducer::<T>::combine_block(&Sum, sum), Reducer::<T>::combine_block(&Squares, squares));
+            Some(Running { sum: sum?, squares: squares?, min: min?, max: max? })
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The built-in update rules. docs/numerics.md promises the order of their operations.
 //!
-//! None needs a kernel to fall back on, since `cargo xtask check-ptx` finds that none spills.
+//! None needs a kernel to fall back on, since `cargo xtask check-ptx` finds that none spills. The plain 2D rules have
+//! the smaller tile for small plates.
 
 mod change;
 mod conduction;

@@ -1,7 +1,6 @@
 //! The rules whose weights are the same for every cell.
 
 use cuda_std::__private::Pass;
-use cuda_std::__private::tuning::Fused;
 use cuda_std::stencil::{Cross, Line, Square, Star};
 use cuda_std::{GpuFloat, kernel, stencil};
 
@@ -21,7 +20,7 @@ pub fn heat_1d(u: Line<Real>, r: Real) -> Real {
 
 /// The heat equation in 2D. One cell's `east + south` is the `north + west` of the cell to its
 /// south-east, so this pairing lets the compiler share an addition.
-#[stencil(fallback = false)]
+#[stencil]
 pub fn heat_2d(u: Cross<Real>, r: Real) -> Real {
     diffuse(u.center, (u.north + u.west) + (u.east + u.south), 4.0, r)
 }
@@ -42,14 +41,14 @@ macro_rules! weighted_sum {
 }
 
 /// A weighted sum of 5 points.
-#[stencil(fused_steps = Fused::five_point_depth(size_of::<Real>()), fallback = false)]
+#[stencil]
 #[allow(deprecated, reason = "the second neighbourhood holds weights")]
 pub fn five_point(u: Cross<Real>, weights: Cross<Real>) -> Real {
     weighted_sum!(u, weights: north west center east south)
 }
 
 /// A weighted sum of 9 points.
-#[stencil(fallback = false)]
+#[stencil]
 #[allow(deprecated, reason = "the second neighbourhood holds weights")]
 pub fn nine_point(u: Square<Real>, weights: Square<Real>) -> Real {
     weighted_sum!(u, weights: north_west north north_east west center east south_west south south_east)

@@ -33,12 +33,12 @@ const LEVELS: usize = exact_sum_levels(size_of::<Real>());
 ///
 /// # Safety
 /// As for [`sum_by_atomics`].
-#[kernel(max_threads = REDUCTION.threads, min_blocks = REDUCTION_BLOCKS.heavy)]
+#[kernel(max_threads = REDUCTION.threads, min_blocks = REDUCTION_BLOCKS.light)]
 #[__whole(*result = crate::whole::sum_exactly(x, extent.len, Real::widen).rounded())]
 pub unsafe fn sum_exact(x: *const Real, extent: Extent, scratch: *mut u64, result: *mut Real) {
     // SAFETY: the caller's condition.
     unsafe {
-        if let Some(words) = exact::accumulate::<_, PACKET, LEVELS>(x, extent.len, scratch, Real::widen)
+        if let Some(words) = exact::accumulate::<_, Real, PACKET, LEVELS>(x, extent.len, scratch, Real::widen)
             && block::thread_rank() == 0
         {
             global::write(result, 0, exact::round(|i| words.read(i)));
@@ -50,11 +50,11 @@ pub unsafe fn sum_exact(x: *const Real, extent: Extent, scratch: *mut u64, resul
 ///
 /// # Safety
 /// As for [`sum_by_atomics`].
-#[kernel(max_threads = REDUCTION.threads, min_blocks = REDUCTION_BLOCKS.heavy)]
+#[kernel(max_threads = REDUCTION.threads, min_blocks = REDUCTION_BLOCKS.light)]
 #[__whole(*result = crate::whole::sum_exactly(x, extent.len, Real::widen))]
 pub unsafe fn accumulate_exact(x: *const Real, extent: Extent, scratch: *mut u64, result: *mut ExactSum) {
     // SAFETY: the caller's condition.
-    unsafe { exact::publish(exact::accumulate::<_, PACKET, LEVELS>(x, extent.len, scratch, Real::widen), result) }
+    unsafe { exact::publish(exact::accumulate::<_, Real, PACKET, LEVELS>(x, extent.len, scratch, Real::widen), result) }
 }
 
 #[inline(always)]
@@ -72,6 +72,9 @@ pub unsafe fn accumulate_squares(scale: f64, x: *const Real, extent: Extent, scr
     let square = |x: Real| scaled_square(scale, x);
     // SAFETY: the caller's condition.
     unsafe {
-        exact::publish(exact::accumulate::<_, PACKET, { exact_sum_levels(8) }>(x, extent.len, scratch, square), result)
+        exact::publish(
+            exact::accumulate::<_, f64, PACKET, { exact_sum_levels(8) }>(x, extent.len, scratch, square),
+            result,
+        )
     }
 }

@@ -24,10 +24,6 @@ reductions! {
     sum_squares(x) -> Loaded = Squares, |bins| Squares::total(bins);
     /// The L2 norm.
     norm(x) -> Loaded = Squares, |bins| Squares::norm(bins);
-}
-
-reductions! {
-    min_blocks = REDUCTION_BLOCKS.heavy;
     /// Every diagnostic.
     stats(x) -> Stats<Loaded> = AllStats, |running, len| running.finish(len);
 }

@@ -11,7 +11,7 @@ use core::slice;
 use cuda_std::__private::tuning::PRODUCT;
 use cuda_std::__private::whole::{cores, share, vectorised_into};
 
-use crate::matmul::{Product, finish};
+use crate::matmul::{Product, Shape, Strides, finish};
 use crate::number::Float;
 
 const CACHE_LINE: usize = 64;
@@ -21,10 +21,10 @@ const A_PITCH: usize = PRODUCT.k_step + 16;
 const MOST_ROWS: usize = 12;
 
 /// # Safety
-/// The matrices must have the stated sizes, `m` and `n` not zero, and `c` must overlap neither of the others.
+/// The matrices must be as the shape says.
 #[inline(never)]
 pub unsafe fn multiply<T: Float>(product: Product<T>) {
-    let Product { m, n, k, .. } = product;
+    let Shape { lines: [m, n], k, .. } = product.shape;
     let workers = ((m * n).saturating_mul(k.max(1)) / PRODUCT.fewest_terms_per_core).clamp(1, cores());
     let cols = PRODUCT.tile_row_bytes / size_of::<T>();
     let across = n.div_ceil(cols);
@@ -55,7 +55,7 @@ pub unsafe fn multiply<T: Float>(product: Product<T>) {
 
 #[inline(always)]
 unsafe fn multiply_tile<T: Float, const M: usize, const N: usize>(
-    Product { n, k, alpha, a, b, beta, c, .. }: Product<T>,
+    Product { shape: Shape { k, strides: [in_a, in_b], c_pitch, .. }, alpha, operands: [a, b], beta, c }: Product<T>,
     rows: Range<usize>,
     cols: Range<usize>,
     scratch: &mut Vec<T>,
@@ -72,30 +72,67 @@ unsafe fn multiply_tile<T: Float, const M: usize, const N: usize>(
     unsafe {
         for first in (0..k).step_by(PRODUCT.k_step) {
             let depth = most_depth.min(k - first);
-            for along in 0..depth {
-                let row = slice::from_raw_parts(b.add((first + along) * n + cols.start), cols.len());
-                let (whole, rest) = row.as_chunks::<N>();
-                whole.iter().enumerate().for_each(|(panel, values)| packed_b[panel * depth + along] = *values);
-                if !rest.is_empty() {
-                    packed_b[whole.len() * depth + along][..rest.len()].copy_from_slice(rest);
-                }
-            }
+            pack(b.add(first * in_b.k + cols.start * in_b.line), in_b, [cols.len(), depth], packed_b);
             for (top, sums) in rows.clone().step_by(M).zip(sums.chunks_mut(panels)) {
-                for (row, to) in (top..rows.end.min(top + M)).zip(strip.chunks_mut(A_PITCH)) {
-                    to[..depth].copy_from_slice(slice::from_raw_parts(a.add(row * k + first), depth));
-                }
+                gather(a.add(top * in_a.line + first * in_a.k), in_a, [M.min(rows.end - top), depth], strip);
                 for (sums, panel) in sums.iter_mut().zip(packed_b.chunks(depth)) {
                     accumulate(sums, strip.as_ptr(), panel);
                 }
             }
         }
         for (nth, row) in rows.enumerate() {
-            let outputs = slice::from_raw_parts_mut(c.add(row * n + cols.start), cols.len());
+            let outputs = slice::from_raw_parts_mut(c.add(row * c_pitch + cols.start), cols.len());
             for (outputs, sums) in outputs.chunks_mut(N).zip(&sums[nth / M * panels..]) {
                 for (output, &sum) in outputs.iter_mut().zip(&sums[nth % M]) {
                     *output = finish(alpha, sum, beta, *output);
                 }
             }
+        }
+    }
+}
+
+/// Lays out a block of B as panels of `N` columns.
+#[inline(always)]
+unsafe fn pack<T: Float, const N: usize>(
+    b: *const T,
+    strides: Strides,
+    [cols, depth]: [usize; 2],
+    panels: &mut [[T; N]],
+) {
+    // SAFETY: the caller's condition is that the block is within the matrix.
+    unsafe {
+        if strides.run_along_k() {
+            for col in 0..cols {
+                let (column, panel) =
+                    (slice::from_raw_parts(b.add(col * strides.line), depth), &mut panels[col / N * depth..]);
+                panel.iter_mut().zip(column).for_each(|(row, &value)| row[col % N] = value);
+            }
+            return;
+        }
+        for along in 0..depth {
+            let (whole, rest) = slice::from_raw_parts(b.add(along * strides.k), cols).as_chunks::<N>();
+            whole.iter().enumerate().for_each(|(panel, values)| panels[panel * depth + along] = *values);
+            if !rest.is_empty() {
+                panels[whole.len() * depth + along][..rest.len()].copy_from_slice(rest);
+            }
+        }
+    }
+}
+
+/// Lays out some rows of A as a strip.
+#[inline(always)]
+unsafe fn gather<T: Float>(a: *const T, strides: Strides, [rows, depth]: [usize; 2], strip: &mut [T]) {
+    // SAFETY: as in `pack`.
+    unsafe {
+        if strides.run_along_k() {
+            for (row, to) in (0..rows).zip(strip.chunks_mut(A_PITCH)) {
+                to[..depth].copy_from_slice(slice::from_raw_parts(a.add(row * strides.line), depth));
+            }
+            return;
+        }
+        for along in 0..depth {
+            let column = slice::from_raw_parts(a.add(along * strides.k), rows);
+            column.iter().enumerate().for_each(|(row, &value)| strip[row * A_PITCH + along] = value);
         }
     }
 }

@@ -27,8 +27,7 @@ unsafe impl Sync for PinnedMemory {}
 impl Gpu {
     /// Memory for `stream`'s later work, as it was left.
     pub fn allocate(&self, bytes: usize, stream: &Stream) -> Result<Memory> {
-        // SAFETY: any bytes are a valid `Pod`, and the host never reads these directly.
-        let unpooled = || self.call(|| unsafe { DeviceBuffer::uninitialized(bytes) }).map(Memory::Unpooled);
+        let unpooled = || self.allocate_apart(bytes);
         let Some(pool) = &self.pool else { return unpooled() };
         let pooled = || self.call(|| pool.allocate(bytes, stream)).map(Memory::Pooled);
         let retry = |outcome: Result<Memory>, attempt: &dyn Fn() -> Result<Memory>| match outcome {
@@ -37,6 +36,12 @@ impl Gpu {
         };
         // A pool grows in large steps, and needs address space that the process may be refused.
         retry(retry(pooled(), &pooled), &unpooled)
+    }
+
+    /// The same from outside the pool.
+    pub fn allocate_apart(&self, bytes: usize) -> Result<Memory> {
+        // SAFETY: any bytes are a valid `Pod`, and the host never reads these directly.
+        self.call(|| unsafe { DeviceBuffer::uninitialized(bytes) }).map(Memory::Unpooled)
     }
 
     /// Gives memory back to the pool, for when the work that is queued on `users` is done.

@@ -1,9 +1,9 @@
-//! The built-in kernels' PTX, and which kernel's variant a GPU gets.
+//! The built-in kernels' PTX.
 
 use std::io;
 
 use flate2::read::GzDecoder;
-use gridstride_kernels::catalogue::{self, MODULE_WITH_CONSTANTS, VARIANTS};
+use gridstride_kernels::catalogue::{self, MODULE_WITH_CONSTANTS};
 use gridstride_std::launch::Entry;
 
 use crate::types::{Error, Result};
@@ -22,6 +22,10 @@ impl Module {
         MODULES.iter().find(|module| module.name == name)
     }
 
+    pub fn of(entry: &Entry) -> Option<&'static Self> {
+        Self::named(catalogue::module_of(entry)?)
+    }
+
     pub fn with_constants() -> &'static Self {
         Self::named(MODULE_WITH_CONSTANTS).expect("it is one of the kernel crate's modules")
     }
@@ -35,10 +39,4 @@ impl Module {
         let text = io::read_to_string(GzDecoder::new(self.gzipped));
         text.map_err(|error| Error::Ptx(format!("the built-in PTX is damaged: {error}")))
     }
-}
-
-/// The best form of a built-in kernel for a GPU of this capability or for the CPU, and its module.
-pub(super) fn find(entry: &Entry, capability: Option<(u32, u32)>) -> Option<(Entry, &'static Module)> {
-    let entry = capability.map_or(*entry, |(major, minor)| catalogue::best_form(entry, VARIANTS, 10 * major + minor));
-    Some((entry, Module::named(catalogue::module_of(&entry)?)?))
 }

@@ -67,15 +67,15 @@ impl Ptx {
         self.text.map_or((0, 0), |text| id(text.as_bytes()))
     }
 
-    /// The kernel to run for `entry` on a GPU of this capability or on the CPU, its needs, and its code.
-    pub(super) fn find(self, entry: &Entry, capability: Option<(u32, u32)>) -> Result<(Entry, Needs, Part)> {
+    /// A kernel's needs, and its code.
+    pub(super) fn find(self, entry: &Entry, on_gpu: bool) -> Result<(Needs, Part)> {
         let Some(text) = self.text else {
-            let (entry, module) = built_in::find(entry, capability).ok_or_else(|| not_found(entry.name))?;
+            let module = Module::of(entry).ok_or_else(|| not_found(entry.name))?;
             let needs = Needs { is_stateless: !module.has_constants(), ..Needs::default() };
-            return Ok((entry, needs, Part::BuiltIn { module, only: needs.is_stateless.then_some(entry.name) }));
+            return Ok((needs, Part::BuiltIn { module, only: needs.is_stateless.then_some(entry.name) }));
         };
-        let needs = self.check_holds(text, entry, capability.is_some())?;
-        Ok((*entry, needs, Part::of(text, &format!("{ENTRY}{}(", entry.name))))
+        let needs = self.check_holds(text, entry, on_gpu)?;
+        Ok((needs, Part::of(text, &format!("{ENTRY}{}(", entry.name))))
     }
 
     /// The module that holds the constant array of this name, if any does.

@@ -5,6 +5,7 @@
 
 mod collectives;
 mod halos;
+mod links;
 mod observing;
 mod slab;
 mod stats;

@@ -5,9 +5,10 @@ use std::ops::Range;
 use ::mpi::topology::SimpleCommunicator;
 use ::mpi::traits::Communicator;
 use bytemuck::Pod;
+use gridstride_std::__private::whole::even_part;
 
 use super::collectives::{agree_on, all_gather};
-use super::halos::Link;
+use super::links::Link;
 use crate::device::Device;
 use crate::solver::{Layout, Placement, Solver, Stencil};
 use crate::types::{Boundary, Result, Side, Sides, require};
@@ -129,8 +130,8 @@ impl<T: Pod> SlabSolver<T> {
             if steps > 1 { steps.min(self.halo / self.reach).min(self.local.stepper.max_fused_steps()) } else { 1 };
         // Ranks may have unlike devices.
         let steps = all_gather(&self.world, most).into_iter().min().unwrap_or(1);
-        let links = self.local.copies.prepare(&self.device, steps).and_then(|()| self.links_for(steps));
-        self.links = agree_on(&self.world, links)?;
+        agree_on(&self.world, self.local.copies.prepare(&self.device, steps))?;
+        self.links = self.links_for(steps)?;
         self.local.set_fused_steps(steps);
         Ok(())
     }
@@ -194,9 +195,7 @@ fn slab_of<T: Pod>(world: &impl Communicator, stencil: &Stencil<T>, shape: &[usi
         layout.slices >= ranks * needed,
         "a field of shape {shape:?} is too small for {ranks} ranks: each needs {slices} of its first axis"
     );
-    let (least, longer) = (shape[0] / ranks, shape[0] % ranks);
-    let start = |rank: usize| rank * least + rank.min(longer);
-    Ok((layout, start(rank)..start(rank + 1)))
+    Ok((layout, even_part(shape[0], ranks, rank)))
 }
 
 /// Collective: each rank judges its own slab, and the worst cell of all decides.

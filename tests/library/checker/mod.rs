@@ -300,7 +300,7 @@ fn the_library_kernels_are_clean() -> gridstride::Result<()> {
     let stencils = [
         (Stencil::heat(1, 0.1)?, &[2001][..]),
         (Stencil::filter(&[0.1; 11])?, &[2001]),
-        (Stencil::heat(2, 0.1)?, &[70, 451]),
+        (Stencil::heat(2, 0.1)?, &[70, 491]),
         (Stencil::nine_point(square), &[9, 131]),
         (Stencil::heat(3, 0.1)?, &[4, 30, 125]),
     ];
@@ -316,14 +316,15 @@ fn the_library_kernels_are_clean() -> gridstride::Result<()> {
 #[test]
 fn sweeps_of_every_height_stay_inside_the_field() {
     let (device, stencil) = (Device::cpu_checked(), Stencil::heat(2, 0.2f32).unwrap());
-    for (rows, boundary) in (1..=20).flat_map(|rows| BOUNDARIES.map(|boundary| (rows, boundary))) {
+    for (rows, boundary) in (1..=24).flat_map(|rows| BOUNDARIES.map(|boundary| (rows, boundary))) {
         let (shape, field) = ([rows, 224], values::<f32>(3, rows * 224));
         let mut solver = Solver::new(&device, &stencil, &shape, boundary).unwrap();
-        solver.set_fused_steps(12);
-        solver.write_all(&field).and_then(|()| solver.step(12)).unwrap();
+        solver.set_fused_steps(usize::MAX);
+        let steps = solver.fused_steps();
+        solver.write_all(&field).and_then(|()| solver.step(steps)).unwrap();
         assert_same_bits(
             &solver.read_all().unwrap(),
-            &gridstride::reference::heat(&field, &shape, boundary, 0.2, 12).unwrap(),
+            &gridstride::reference::heat(&field, &shape, boundary, 0.2, steps).unwrap(),
         );
     }
 }

@@ -146,7 +146,7 @@ impl Job {
 }
 
 /// Waits for a short time without sleeping, and tells whether `is_done` has come true.
-pub(crate) fn linger_until(is_done: impl Fn() -> bool) -> bool {
+pub(crate) fn linger_until(mut is_done: impl FnMut() -> bool) -> bool {
     let mut start = None;
     loop {
         for _ in 0..SPINS_PER_YIELD {

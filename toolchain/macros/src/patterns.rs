@@ -31,7 +31,7 @@ impl Pattern {
             let message = "a pattern takes `&T` or `&mut T` for an element, and `&[T]` for a whole array";
             return Err(Error::new_spanned(&body.sig.inputs[position], message));
         }
-        let needs_threads = names_threads(body.block.to_token_stream());
+        let needs_threads = names_threads(body.block.to_token_stream()) || params.iter().any(Param::is_atomic_slice);
         let (std, outside) = (std_path(), Outside::take(&mut body, "__element"));
         Ok(Self {
             outside,

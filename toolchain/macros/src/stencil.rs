@@ -187,10 +187,10 @@ impl Rule {
         let mut kernels = kernel(&step, options, quote!(step::<#neighbours, { #tiling.step_width }>));
         for (name, is_insulated) in [(&fused, false), (&insulated, true)] {
             let function = quote! {
-                fused::<#neighbours, { #tiling.sizes.width }, { #tiling.sizes.rows }, { #tiling.sizes.warps },
-                    { #tiling.sizes.depth }, #is_insulated>
+                fused::<#neighbours, { #tiling.sizes.width }, { #tiling.sizes.rows }, { #tiling.sizes.lanes },
+                    { #tiling.sizes.levels }, { #tiling.sizes.is_staged() }, #is_insulated>
             };
-            kernels.extend(kernel(name, quote!(block = #tiling.threads(), min_blocks = 1), function));
+            kernels.extend(kernel(name, quote!(max_threads = #tiling.max_threads(), min_blocks = 1), function));
         }
         let handles = quote! {
             #std::launch::Pipelined {
@@ -251,7 +251,8 @@ impl Rule {
         let resident = quote!(#std::__private::tuning::Resident);
         let sizes = quote!(#resident::of(&__DEMAND, #choice));
         let options = quote!(block = #resident::threads(__DEMAND.state.rank), min_blocks = #sizes.min_blocks);
-        let patch = quote!({ #sizes.patch[0] }, { #sizes.patch[1] }, { #sizes.patch[2] });
+        let patch =
+            quote!({ #sizes.patch[0] }, { #sizes.patch[1] }, { #sizes.patch[2] }, { #sizes.is_for_small_plates });
         let kernel = self.general(&name, options, quote!(resident), patch, quote!(#sizes.exists));
         (seldom_run(kernel), only_if(quote!(#sizes.exists), quote!((#name().entry(), const { #sizes }))))
     }

@@ -13,7 +13,7 @@
 #![cfg_attr(
     target_os = "cuda",
     feature(allow_internal_unstable, asm_experimental_arch, core_intrinsics, link_llvm_intrinsics, stdarch_nvptx),
-    feature(auto_traits, negative_impls),
+    feature(abi_unadjusted, auto_traits, negative_impls),
     allow(internal_features)
 )]
 
@@ -33,6 +33,7 @@ pub mod array;
 pub mod atomic;
 pub mod block;
 mod constant;
+mod copies;
 pub mod global;
 pub mod grid;
 mod io;
@@ -215,8 +216,9 @@ pub mod __private {
     pub use crate::array::__slice as slice;
     pub use crate::compat::shared::SharedStatic;
     pub use crate::constant::site_id;
+    pub use crate::copies::*;
     #[cfg(not(target_os = "cuda"))]
     pub use crate::instances::*;
     pub use crate::io::{Compact, print};
-    pub use gridstride_macros::compact_args;
+    pub use gridstride_macros::{compact_args, inline_on_a_gpu};
 }

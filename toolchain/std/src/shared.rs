@@ -22,7 +22,7 @@ macro_rules! shared {
 ///
 /// For every method, the elements must be inside the array, must have been written before they are
 /// read, and must not be written while another thread uses them. The CPU device checks this.
-pub struct Shared<T>(SharedAddress, PhantomData<*mut T>);
+pub struct Shared<T>(pub(crate) SharedAddress, PhantomData<*mut T>);
 
 impl<T> Clone for Shared<T> {
     fn clone(&self) -> Self {

@@ -136,6 +136,29 @@ pub unsafe fn reduce<T: Pod>(value: T, combine: impl Fn(T, T) -> T) -> Option<T>
     unsafe { reduce_first(lane_count(), value, combine) }
 }
 
+/// The warp's `a * b + c`, for matrices of 16 × 4, 4 × 8 and 16 × 8 that are spread over its lanes. Each element is a
+/// chain of fused multiply-adds in the order of k.
+///
+/// With `g = lane / 4` and `t = lane % 4`, a lane has:
+///
+/// | Matrix | Elements, as (row, column) |
+/// |---|---|
+/// | `a` | (g, t), (g + 8, t) |
+/// | `b` | (t, g) |
+/// | `c` and the result | (g, 2t), (g, 2t + 1), (g + 8, 2t), (g + 8, 2t + 1) |
+///
+/// It is one instruction of the tensor cores in a crate that is built for `NvvmArch::Compute90`. Otherwise, and on the
+/// CPU device, shuffles give the same result. NVIDIA does not document the order of k, which was found on Hopper.
+///
+/// # Safety
+/// All 32 lanes of the warp must come to this call together.
+#[inline(always)]
+#[track_caller]
+pub unsafe fn mma_m16n8k4(a: [f64; 2], b: f64, c: [f64; 4]) -> [f64; 4] {
+    // SAFETY: the caller's condition.
+    unsafe { arch::mma_m16n8k4(a, b, c) }
+}
+
 /// What a scan gives a thread.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -200,10 +223,13 @@ pub(crate) fn lane_count() -> u32 {
 pub(crate) unsafe fn reduce_first<T: Pod>(count: u32, value: T, combine: impl Fn(T, T) -> T) -> Option<T> {
     // SAFETY: the caller's condition.
     let total = unsafe {
-        match lane_count() {
-            // A mask that is not a constant has to be compared across the warp at each shuffle.
-            WARP_SIZE => halve(FULL_MASK, WARP_SIZE / 2, count, value, combine),
-            lanes => halve(FULL_MASK >> (WARP_SIZE - lanes), count.next_power_of_two() / 2, count, value, combine),
+        // A mask that is not a constant has to be compared across the warp at each shuffle. A test that the whole block
+        // agrees on takes the fewest registers.
+        match block::thread_count().is_multiple_of(WARP_SIZE) {
+            true => halve(FULL_MASK, WARP_SIZE / 2, count, value, combine),
+            false => {
+                halve(FULL_MASK >> (WARP_SIZE - lane_count()), count.next_power_of_two() / 2, count, value, combine)
+            }
         }
     };
     (lane_id() == 0).then_some(total)

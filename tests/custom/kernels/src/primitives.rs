@@ -101,3 +101,18 @@ pub unsafe fn matches(x: &[u64], found: *mut [u32; 6]) {
         }
     }
 }
+
+/// One warp's `c += a * b`, for row-major matrices of 16 × 4, 4 × 8 and 16 × 8.
+///
+/// # Safety
+/// A block must be one warp, and `c` must hold its matrix.
+#[kernel]
+pub unsafe fn small_product(a: &[f64], b: &[f64], c: *mut f64) {
+    let (g, t) = (warp::lane_id() as usize / 4, warp::lane_id() as usize % 4);
+    let places = [8 * g + 2 * t, 8 * g + 2 * t + 1, 8 * (g + 8) + 2 * t, 8 * (g + 8) + 2 * t + 1];
+    // SAFETY: the caller's condition, and each element is one lane's.
+    unsafe {
+        let sums = warp::mma_m16n8k4([a[4 * g + t], a[4 * (g + 8) + t]], b[8 * t + g], places.map(|at| *c.add(at)));
+        places.into_iter().zip(sums).for_each(|(at, sum)| *c.add(at) = sum);
+    }
+}

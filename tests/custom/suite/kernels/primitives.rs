@@ -201,3 +201,18 @@ fn lanes_find_their_matches() -> Result<()> {
         Ok(())
     })
 }
+
+#[test]
+fn a_warps_product_is_a_chain_of_multiply_adds() -> Result<()> {
+    let [a, b, c] =
+        [64, 32, 128].map(|len| Vec::from_iter((0..len).map(|i| reference::random::<f64>(len as u64, i) - 0.5)));
+    let expected =
+        Vec::from_iter((0..128).map(|i| (0..4).fold(c[i], |sum, k| a[i / 8 * 4 + k].mul_add(b[8 * k + i % 8], sum))));
+    on_both(|device| {
+        let (a, b, mut c) = (device.upload(&a)?, device.upload(&b)?, device.upload(&c)?);
+        // SAFETY: it is one warp, and the matrices have their sizes.
+        unsafe { device.load(PTX, small_product())?.launch(Launch::new(1, 32), (&a, &b, &mut c))? };
+        assert_eq!(device.download(&c)?, expected);
+        Ok(())
+    })
+}

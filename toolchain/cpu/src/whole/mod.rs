@@ -3,6 +3,7 @@
 //! No GPU threads are imitated. A function that asks is told that it is the only thread of its grid.
 
 mod relay;
+mod rounds;
 mod sharing;
 mod vectors;
 
@@ -12,7 +13,8 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use self::relay::{Relay, in_order};
-pub use self::sharing::{Claims, cores, each, share};
+pub use self::rounds::{Turns, in_rounds};
+pub use self::sharing::{Claims, cores, each, even_part, share};
 pub use self::vectors::{vectorised, vectorised_into};
 use crate::fault::Finding;
 use crate::fiber::{Stop, catch_panic_messages, last_panic};

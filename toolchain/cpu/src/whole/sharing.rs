@@ -51,30 +51,44 @@ impl Iterator for Claims<'_> {
     }
 }
 
-struct AnyThread<'a>(&'a dyn Fn(Claims<'_>));
-// SAFETY: the condition of `deal`.
+struct AnyThread<'a>(&'a dyn Fn(usize, &AtomicBool));
+// SAFETY: the condition of `call_members`.
 unsafe impl Sync for AnyThread<'_> {}
 
 impl AnyThread<'_> {
-    fn call(&self, claims: Claims<'_>) {
-        self.0(claims);
+    fn call(&self, member: usize, has_failed: &AtomicBool) {
+        self.0(member, has_failed);
     }
+}
+
+/// Calls `work` as [`Crew::run`](crate::Crew) does, with whether any core has failed.
+///
+/// # Safety
+/// As for [`share`].
+pub(super) unsafe fn call_members(workers: usize, work: &dyn Fn(usize, &AtomicBool)) {
+    let work = AnyThread(work);
+    with_running(|running| {
+        match workers {
+            1 => work.call(0, &running.has_failed),
+            _ => running.crew.run(workers, &|member| running.attempt(&|| work.call(member, &running.has_failed))),
+        }
+        running.check();
+    });
+}
+
+/// The `nth` of so many `parts` of `0..len`, whose lengths differ by at most one.
+pub fn even_part(len: usize, parts: usize, nth: usize) -> Range<usize> {
+    let start = |nth: usize| len / parts * nth + nth.min(len % parts);
+    start(nth)..start(nth + 1)
 }
 
 /// # Safety
 /// As for [`share`].
 pub(super) unsafe fn deal(tasks: usize, workers: usize, piles: usize, work: &dyn Fn(Claims<'_>)) {
-    let start = |pile: usize| tasks / piles * pile + pile.min(tasks % piles);
-    let piles: Vec<Pile> = (0..piles).map(|pile| Pile { next: start(pile).into(), end: start(pile + 1) }).collect();
-    let work = AnyThread(work);
-    with_running(|running| {
-        let claims = |own| Claims { piles: &piles, own, emptied: 0, has_failed: &running.has_failed };
-        match workers {
-            1 => work.call(claims(0)),
-            _ => running.crew.run(workers, &|member| running.attempt(&|| work.call(claims(member)))),
-        }
-        running.check();
-    });
+    let ranges = (0..piles).map(|pile| even_part(tasks, piles, pile));
+    let piles: Vec<Pile> = ranges.map(|Range { start, end }| Pile { next: start.into(), end }).collect();
+    // SAFETY: the caller's condition.
+    unsafe { call_members(workers, &|own, has_failed| work(Claims { piles: &piles, own, emptied: 0, has_failed })) }
 }
 
 /// Has up to `workers` cores call `work`, and gives each of the `tasks` to one of them.

@@ -51,6 +51,22 @@ pub trait Reducer<Item> {
 
     /// Joins two accumulators, which may come in either order.
     fn combine(&self, a: Self::Accumulator, b: Self::Accumulator) -> Self::Accumulator;
+
+    /// Joins those of a block's threads. The first thread gets `Some`.
+    ///
+    /// # Safety
+    /// All the block's threads must come to it by one way.
+    #[inline(always)]
+    unsafe fn combine_block(&self, own: Self::Accumulator) -> Option<Self::Accumulator> {
+        // SAFETY: the caller's condition.
+        unsafe {
+            block::reduce_with::<_, true>(
+                own,
+                #[inline(always)]
+                |a, b| self.combine(a, b),
+            )
+        }
+    }
 }
 
 struct Folding<'a, R, A>(&'a R, A);
@@ -78,11 +94,7 @@ pub unsafe fn reduce_in_block<const W: usize, O: Operands, R: Reducer<O::Item>>(
     // SAFETY: the caller's condition.
     unsafe {
         walk::<W, { REDUCTION.packets_in_flight }, O>(len, operands, blocks, &mut folding);
-        block::reduce_with::<_, true>(
-            folding.1,
-            #[inline(always)]
-            |a, b| reducer.combine(a, b),
-        )
+        reducer.combine_block(folding.1)
     }
 }
 
@@ -143,11 +155,7 @@ pub unsafe fn reduce<const W: usize, O: Operands, R: Reducer<O::Item>>(
         for block in block::stride(blocks) {
             total = reducer.combine(total, global::read(partials, block));
         }
-        block::reduce_with::<_, true>(
-            total,
-            #[inline(always)]
-            |a, b| reducer.combine(a, b),
-        )
+        reducer.combine_block(total)
     }
 }
 

@@ -5,6 +5,7 @@
 mod cpu;
 #[cfg(target_os = "cuda")]
 mod gpu;
+mod stand_ins;
 
 #[cfg(not(target_os = "cuda"))]
 pub use self::cpu::*;

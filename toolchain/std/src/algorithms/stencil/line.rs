@@ -18,22 +18,20 @@ pub(super) unsafe fn run<N: Neighbours, const W: usize, const INSULATED: bool>(
     rule: &impl Fn(N) -> N::Cell,
 ) {
     let aligned = rows_are_aligned::<_, W>(input, output, pass);
-    for task in grid::block_stride(tiling.tasks(pass)) {
-        let tile = tiling.tile(pass, task);
-        let col = tile.col + (warp::lane_id() as usize * W) as isize;
-        let columns = Columns::<W>::new(col, pass.cols, aligned);
-        let edges = Edges::new::<N, W, 1>([Ends::NONE, Ends::NONE, pass.ends(col, pass.cols)], INSULATED);
-        let mut patch = Patch::<N::Cell, W, 1>::zeroed();
-        // SAFETY: the caller's condition. The whole warp takes the same branch, and each column has
-        // one owner.
-        unsafe {
-            patch.cells[0] = columns.load(input, columns.first, pass.cols);
-            patch = match tile.is_inside {
-                true => take_steps(patch, pass.steps, None, rule),
-                false => take_steps(patch, pass.steps, Some(edges), rule),
-            };
-            columns.store_if(tile.own_cols.contains(&col), output, columns.first, patch.cells[0]);
-        }
+    let tile = tiling.tile(pass, grid::block_rank() as u32);
+    let col = tile.col + (warp::lane_id() as usize * W) as isize;
+    let columns = Columns::<W>::new(col, pass.cols, aligned);
+    let edges = Edges::new::<N, W, 1>([Ends::NONE, Ends::NONE, pass.ends(col, pass.cols)], INSULATED);
+    let mut patch = Patch::<N::Cell, W, 1>::zeroed();
+    // SAFETY: the caller's condition. The whole warp takes the same branch, and each column has
+    // one owner.
+    unsafe {
+        patch.cells[0] = columns.load(input, columns.first, pass.cols);
+        patch = match tile.is_inside {
+            true => take_steps(patch, pass.steps, None, rule),
+            false => take_steps(patch, pass.steps, Some(edges), rule),
+        };
+        columns.store_if(tile.own_cols.contains(&col), output, columns.first, patch.cells[0]);
     }
 }
 

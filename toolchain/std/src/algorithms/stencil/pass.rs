@@ -1,5 +1,7 @@
 //! What the host tells a stencil kernel about one pass over the field.
 
+use super::tiling::Counts;
+
 /// What happens at the field's edges.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u32)]
@@ -30,8 +32,12 @@ pub struct Pass {
     pub end: usize,
     /// How many slices a block of a fused kernel writes in one sweep, below 2³⁰.
     pub chunk: usize,
-    /// How many blocks share each chunk of a strip at a 2D field's side.
-    pub pieces: usize,
+    /// How many fewer the first chunk has.
+    pub shortfall: usize,
+    /// A fused kernel's tiles.
+    pub counts: Counts,
+    /// The warps in its block.
+    pub warps: u32,
     /// How many slices ahead a fused kernel asks the cache for.
     pub prefetch: usize,
     /// How many steps to take.
@@ -78,10 +84,17 @@ impl Pass {
     }
 }
 
-/// The cell of a periodic axis that `index` stands for.
+/// The cell of a periodic axis that `index` stands for, which lies at most a tile outside.
+///
+/// A long division is a call, after which ptxas no longer knows that a warp's lanes are together.
 #[inline(always)]
 pub(super) fn wrap(index: isize, len: usize) -> usize {
-    if (index as usize) < len { index as usize } else { index.rem_euclid(len.max(1) as isize) as usize }
+    let within = |distance: isize| (distance as u32 % len.clamp(1, u32::MAX as usize) as u32) as usize;
+    match index {
+        _ if (index as usize) < len => index as usize,
+        ..0 => len - 1 - within(!index),
+        _ => within(index - len as isize),
+    }
 }
 
 /// The cell after `index` on a periodic axis.

@@ -1,7 +1,5 @@
 //! The cells that a thread keeps in registers, and one step of them.
 
-use gridstride_macros::inline_on_a_gpu;
-
 use super::neighbours::Neighbours;
 use super::pass::Ends;
 use crate::warp::{FULL_MASK, WARP_SIZE, warp_shuffle_down, warp_shuffle_up};
@@ -29,7 +27,7 @@ impl<T: Pod, const W: usize, const R: usize> Patch<T, W, R> {
     ///
     /// # Safety
     /// The whole warp must call it.
-    #[inline_on_a_gpu]
+    #[inline]
     pub unsafe fn fetch_sides(&mut self) {
         // SAFETY: the caller's condition.
         unroll!(R, |row| unsafe {
@@ -59,6 +57,8 @@ pub(super) struct Edges {
     pub insulated: bool,
     /// The cells that keep their values, a bit for each.
     held: u32,
+    /// The field's last column can only be the patch's last.
+    ends_with_a_packet: bool,
 }
 
 impl Edges {
@@ -76,7 +76,13 @@ impl Edges {
             let is_outermost = rows.touch((cell / W) as i32, 1) | cols.touch((cell % W) as i32, 1);
             held |= u32::from(is_outermost & !insulated) << cell;
         });
-        Self { slices, rows, cols, insulated, held }
+        Self { slices, rows, cols, insulated, held, ends_with_a_packet: false }
+    }
+
+    /// Those of a single row away from the first and last slices, where the field's rows are whole packets.
+    #[inline(always)]
+    pub fn of_outer_columns<const W: usize>(self) -> Self {
+        Self { slices: Ends::NONE, held: self.held & (1 | 1 << (W - 1)), ends_with_a_packet: true, ..self }
     }
 
     /// The edges of the same patch in another slice. If it is `frozen`, no cell changes.
@@ -94,33 +100,53 @@ pub(super) fn advance<N: Neighbours, const W: usize, const R: usize>(
     edges: Option<Edges>,
     rule: &impl Fn(N) -> N::Cell,
 ) -> Patch<N::Cell, W, R> {
-    let mut later = Patch::zeroed();
-    unroll!(R, |row| {
-        unroll!(W, |col| later.cells[row][col] = update(slices, row as isize, col as isize, edges, rule));
-    });
+    let (around, mut later) = (neighbourhoods::<N, W, R>(slices, edges), Patch::zeroed());
+    unroll!(R, |row| unroll!(W, |col| later.cells[row][col] = rule(around[row][col])));
+    hold(&mut later.cells, &slices[1].cells, edges.map_or(0, |edges| edges.held));
     later
 }
 
+// These two are not `#[inline(always)]`. LLVM then simplifies each once before it copies it, and a sweep compiles
+// several times faster.
+
+#[inline]
+fn hold<T: Pod, const W: usize, const R: usize>(later: &mut [[T; W]; R], own: &[[T; W]; R], held: u32) {
+    unroll!(R, |row| unroll!(W, |col| {
+        later[row][col] = if held & 1 << (row * W + col) != 0 { own[row][col] } else { later[row][col] };
+    }));
+}
+
+#[inline]
+fn neighbourhoods<N: Neighbours, const W: usize, const R: usize>(
+    slices: [&Patch<N::Cell, W, R>; 3],
+    edges: Option<Edges>,
+) -> [[N; W]; R] {
+    let mut all = [[neighbourhood(slices, 0, 0, edges); W]; R];
+    unroll!(R, |row| unroll!(W, |col| all[row][col] = neighbourhood(slices, row as isize, col as isize, edges)));
+    all
+}
+
 #[inline(always)]
-fn update<N: Neighbours, const W: usize, const R: usize>(
+fn neighbourhood<N: Neighbours, const W: usize, const R: usize>(
     slices: [&Patch<N::Cell, W, R>; 3],
     row: isize,
     col: isize,
     edges: Option<Edges>,
-    rule: &impl Fn(N) -> N::Cell,
-) -> N::Cell {
+) -> N {
     let own = slices[1].at(row, col);
-    let updated = rule(N::gather(
+    N::gather(
         #[inline(always)]
         |slice_offset, row_offset, col_offset| {
             let leaves = |ends: Ends, at: isize, offset: isize| {
                 (offset < 0) & (ends.first == at as i32) | (offset > 0) & (ends.last == at as i32)
             };
-            // A patch starts on a multiple of `W`, so only its column 0 can be the field's first.
             let is_missing = edges.is_some_and(
                 #[inline(always)]
                 |edges| {
-                    let past_side = (col == 0 || col_offset > 0) & leaves(edges.cols, col, col_offset);
+                    // A patch starts on a multiple of `W`, so only its column 0 can be the field's first.
+                    let may_be_last = col + 1 == W as isize || !edges.ends_with_a_packet;
+                    let past_side =
+                        if col_offset > 0 { may_be_last } else { col == 0 } & leaves(edges.cols, col, col_offset);
                     edges.insulated
                         & (leaves(edges.slices, 0, slice_offset) | leaves(edges.rows, row, row_offset) | past_side)
                 },
@@ -128,7 +154,5 @@ fn update<N: Neighbours, const W: usize, const R: usize>(
             let neighbour = slices[(1 + slice_offset) as usize].at(row + row_offset, col + col_offset);
             if is_missing { own } else { neighbour }
         },
-    ));
-    let is_held = edges.is_some_and(|edges| edges.held & 1 << (row * W as isize + col) != 0);
-    if is_held { own } else { updated }
+    )
 }

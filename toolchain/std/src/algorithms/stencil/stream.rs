@@ -1,10 +1,10 @@
 //! One thread's way through memory in a sweep: which cells of each slice it reads, and which it writes.
 //!
-//! A tile's own slices depend on `DEPTH` more at each end. Turn 0 reads the first of all these, and each
-//! turn writes the slice that was read `DEPTH` turns before, if that is one of the tile's own:
+//! A tile's own slices depend on as many more at each end as the pass is deep. Turn 0 reads the first of all these, and
+//! each turn writes the slice that was read `LEVELS` turns before, if that is one of the tile's own:
 //!
 //! ```text
-//! turn      0   1   2   3   4   5   6       A depth of 2, and a tile
+//! turn      0   1   2   3   4   5   6       One stage of 2 levels, and a tile
 //! reads     8   9  10  11  12  13  14       that owns slices 10 to 12.
 //! writes    -   -   -   -  10  11  12
 //! ```
@@ -40,15 +40,15 @@ struct Footprint<const W: usize, const R: usize> {
 }
 
 impl<const W: usize, const R: usize> Footprint<W, R> {
-    /// A warp's lanes lie side by side along the columns, and the warps are stacked along the rows.
+    /// In 3D, groups of `LANES` lie side by side along the columns, and are stacked along the rows. In 2D that is 0.
     #[inline(always)]
-    fn of_this_thread<const WARPS: usize>(pass: &Pass, tile: &Tile, aligned: bool) -> Self {
+    fn of_this_thread<const LANES: usize>(pass: &Pass, tile: &Tile, aligned: bool) -> Self {
         let rank = block::thread_rank() as usize;
-        let (warp, lane) = (rank / WARP_SIZE as usize, rank % WARP_SIZE as usize);
-        let col = tile.col + (lane * W) as isize;
+        let lanes = if LANES == 0 { WARP_SIZE as usize } else { LANES };
+        let col = tile.col + (rank % lanes * W) as isize;
         // Saying that a 2D slice has only row 0 saves the registers for finding it.
-        let row = if WARPS == 1 { 0 } else { tile.row + (warp * R) as isize };
-        let start_of = |row: isize| if WARPS == 1 { 0 } else { wrap(row, pass.rows) * pass.pitch };
+        let row = if LANES == 0 { 0 } else { tile.row + (rank / lanes * R) as isize };
+        let start_of = |row: isize| if LANES == 0 { 0 } else { wrap(row, pass.rows) * pass.pitch };
         let columns = Columns::new(col, pass.cols, aligned);
         let (mut row_offsets, mut own_rows) = ([0; R], 0);
         unroll!(R, |i| {
@@ -73,15 +73,45 @@ impl<const W: usize, const R: usize> Footprint<W, R> {
     }
 }
 
-pub(super) struct Stream<'a, T, const W: usize, const R: usize, const DEPTH: usize> {
+/// One of a block's warps, where each takes the slices through some of the pass's steps.
+#[derive(Clone, Copy)]
+pub(super) struct Stage {
+    pub nth: u32,
+    pub count: u32,
+}
+
+impl Stage {
+    pub const ONLY: Self = Self { nth: 0, count: 1 };
+
+    #[inline(always)]
+    pub fn is_first(self) -> bool {
+        self.nth == 0
+    }
+
+    #[inline(always)]
+    pub fn is_last(self) -> bool {
+        self.nth + 1 == self.count
+    }
+
+    /// Those that the tile's own slices depend on. Only a periodic field needs any before its first slice.
+    #[inline(always)]
+    pub fn turns<const LEVELS: usize>(self, pass: &Pass, tile: &Tile) -> Range<i32> {
+        let (depth, spoilt) = (self.count as usize * LEVELS, self.nth as usize * LEVELS);
+        let outside = if pass.edge == Edge::Periodic { 0 } else { depth.saturating_sub(tile.slices.start) };
+        spoilt.max(outside) as i32..(tile.slices.len() + 2 * depth - spoilt) as i32
+    }
+}
+
+pub(super) struct Stream<'a, T, const W: usize, const R: usize, const LEVELS: usize> {
     pass: &'a Pass,
     footprint: Footprint<W, R>,
     /// The turns to take.
     pub turns: Range<i32>,
     /// The next turn whose slice lies past the field's last, and so is its first.
     pub wraps_at: i32,
-    /// Whether to ask the cache for later slices.
-    prefetches: bool,
+    first_writing_turn: i32,
+    /// Only the first stage reads memory.
+    reads: bool,
     /// The footprint in the next slice to read.
     source: *const T,
     /// The footprint in the next slice to write.
@@ -90,35 +120,32 @@ pub(super) struct Stream<'a, T, const W: usize, const R: usize, const DEPTH: usi
     is_needed: bool,
 }
 
-impl<'a, T: Pod, const W: usize, const R: usize, const DEPTH: usize> Stream<'a, T, W, R, DEPTH> {
-    const FIRST_WRITING_TURN: i32 = 2 * DEPTH as i32;
-
+impl<'a, T: Pod, const W: usize, const R: usize, const LEVELS: usize> Stream<'a, T, W, R, LEVELS> {
     /// Also gives the field's ends along each axis: in turns, and from the footprint's first row and column.
     #[inline_on_a_gpu]
-    pub fn new<const WARPS: usize>(
+    pub fn new<const LANES: usize>(
         input: *const T,
         output: *mut T,
         pass: &'a Pass,
         tile: &Tile,
+        stage: Stage,
         aligned: bool,
-        prefetches: bool,
     ) -> (Self, [Ends; 3]) {
-        let footprint = Footprint::of_this_thread::<WARPS>(pass, tile, aligned);
-        let Footprint { row, col, .. } = footprint;
-        let slice_of_turn_0 = tile.slices.start as isize - DEPTH as isize;
-        // Only a periodic field needs the turns before its first slice.
-        let first_turn = if pass.edge == Edge::Periodic { 0 } else { (-slice_of_turn_0).max(0) };
-        let end_turn = if tile.slices.is_empty() { 0 } else { tile.slices.len() as i32 + Self::FIRST_WRITING_TURN };
-        let first_read = wrap(slice_of_turn_0 + first_turn, pass.slices);
-        let first_written = slice_of_turn_0 + first_turn - DEPTH as isize;
+        let mut footprint = Footprint::of_this_thread::<LANES>(pass, tile, aligned);
+        footprint.own_rows *= u32::from(stage.is_last());
+        let (row, col, depth) = (footprint.row, footprint.col, stage.count as usize * LEVELS);
+        let (slice_of_turn_0, turns) = (tile.slices.start as isize - depth as isize, stage.turns::<LEVELS>(pass, tile));
+        let first = slice_of_turn_0 + turns.start as isize;
+        let first_read = wrap(first, pass.slices);
         let stream = Self {
             pass,
-            turns: first_turn as i32..end_turn,
-            wraps_at: first_turn as i32 + as_turns(pass.slices - first_read),
-            prefetches,
+            wraps_at: turns.start + as_turns(pass.slices - first_read),
+            turns,
+            first_writing_turn: (depth + LEVELS) as i32,
+            reads: stage.is_first(),
             source: input.wrapping_add(footprint.index_in(first_read, pass)),
-            target: output.wrapping_add(footprint.index_in(first_written as usize, pass)),
-            is_needed: col < (pass.cols + DEPTH) as isize && row < (pass.rows + DEPTH) as isize,
+            target: output.wrapping_add(footprint.index_in((first - LEVELS as isize) as usize, pass)),
+            is_needed: col < (pass.cols + depth) as isize && row < (pass.rows + depth) as isize,
             footprint,
         };
         (stream, [pass.ends(slice_of_turn_0, pass.slices), pass.ends(row, pass.rows), pass.ends(col, pass.cols)])
@@ -127,20 +154,34 @@ impl<'a, T: Pod, const W: usize, const R: usize, const DEPTH: usize> Stream<'a, 
     /// Reads the slice of `turn`.
     ///
     /// # Safety
-    /// It must be given each turn in order. A plain one must come before `wraps_at`, in an aligned tile.
+    /// It must be given each turn in order. A plain one must come before `wraps_at`, in a tile of whole packets.
     #[inline_on_a_gpu]
     pub unsafe fn read(&mut self, turn: i32, is_plain: bool, patch: &mut Patch<T, W, R>) {
+        // SAFETY: the caller's condition.
+        unsafe { self.read_or(turn, is_plain, &mut patch.cells, |_| {}) }
+    }
+
+    /// The same, but a later stage gets the slice from `elsewhere`.
+    #[inline(always)]
+    pub unsafe fn read_or(
+        &mut self,
+        turn: i32,
+        is_plain: bool,
+        cells: &mut [[T; W]; R],
+        elsewhere: impl Fn(&mut [[T; W]; R]),
+    ) {
         let (pass, columns) = (self.pass, self.footprint.columns(is_plain));
         if !is_plain && turn == self.wraps_at {
             self.source = self.source.wrapping_sub(pass.slices * pass.slice_len());
             self.wraps_at = as_turns(pass.slices + turn as usize);
         }
-        if is_plain || turn < self.turns.end && self.is_needed {
+        if !self.reads {
+            elsewhere(cells);
+        } else if is_plain || turn < self.turns.end && self.is_needed {
             // SAFETY: slices and rows wrap into the field.
-            unroll!(R, |i| patch.cells[i] =
-                unsafe { columns.load(self.source, self.footprint.row_offsets[i], pass.cols) });
+            unroll!(R, |i| cells[i] = unsafe { columns.load(self.source, self.footprint.row_offsets[i], pass.cols) });
         }
-        if self.prefetches {
+        if const { Fused::prefetches(R) } {
             self.prefetch_after(turn, is_plain);
         }
         self.source = opaque_pointer(self.source.wrapping_add(pass.slice_len()));
@@ -153,7 +194,10 @@ impl<'a, T: Pod, const W: usize, const R: usize, const DEPTH: usize> Stream<'a, 
         let later = self.source.wrapping_add(self.pass.prefetch * self.pass.slice_len());
         // SAFETY: a slice before `wraps_at` is in the field.
         unroll!(R, |i| unsafe {
-            prefetch_if(will_be_read & (is_plain | self.is_needed), later.wrapping_add(self.footprint.row_offsets[i]))
+            prefetch_if(
+                will_be_read & self.reads & (is_plain | self.is_needed),
+                later.wrapping_add(self.footprint.row_offsets[i]),
+            )
         });
     }
 
@@ -164,7 +208,7 @@ impl<'a, T: Pod, const W: usize, const R: usize, const DEPTH: usize> Stream<'a, 
     #[inline_on_a_gpu]
     pub unsafe fn write(&mut self, turn: i32, is_plain: bool, patch: &Patch<T, W, R>) {
         let Footprint { row_offsets, own_rows, .. } = self.footprint;
-        let is_own_slice = (Self::FIRST_WRITING_TURN..self.turns.end).contains(&turn);
+        let is_own_slice = (self.first_writing_turn..self.turns.end).contains(&turn);
         let (columns, target) = (self.footprint.columns(is_plain), self.target);
         let store_rows = core::convert::identity(
             #[inline(always)]
@@ -175,10 +219,10 @@ impl<'a, T: Pod, const W: usize, const R: usize, const DEPTH: usize> Stream<'a, 
                 })
             },
         );
-        match const { Fused::branches_once(size_of::<T>()) } {
-            true if columns.whole => store_rows(Columns { whole: true, ..columns }),
-            true => store_rows(Columns { whole: false, ..columns }),
-            false => store_rows(columns),
+        // One test for all the rows. With a branch for each, LLVM puts each row's arithmetic between its stores.
+        match columns.whole {
+            true => store_rows(Columns { whole: true, ..columns }),
+            false => store_rows(Columns { whole: false, ..columns }),
         }
         self.target = opaque_pointer(self.target.wrapping_add(self.pass.slice_len()));
     }

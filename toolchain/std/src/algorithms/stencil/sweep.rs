@@ -1,40 +1,43 @@
-//! Fused steps in 2D and 3D: a block sweeps a tile through the slices, as a pipeline in time.
+//! Fused steps in 2D: a block sweeps a strip through the slices, as a pipeline in time.
 //!
 //! Level `k` keeps the last two slices that have had `k` steps. In each turn a third arrives, the level
-//! steps the middle one, and the result arrives at level `k + 1`. So a turn reads one slice from memory
-//! and writes one that is `DEPTH` steps older, and nothing in between leaves the registers.
+//! steps the middle one, and the result arrives at level `k + 1`. So a turn reads one slice and writes one
+//! that is `LEVELS` steps older, and nothing in between leaves the registers.
 //!
 //! ```text
-//! slice       s-4   s-3   s-2   s-1    s          One turn, with a depth of 3.
+//! slice       s-4   s-3   s-2   s-1    s          One turn, with 3 levels.
 //! level 0                 kept  kept  read
 //! level 1           kept  kept  new               Each `new` is a step of the slice above it,
 //! level 2     kept  kept  new                     from that slice and the two beside it.
-//! memory            written
+//!                   written
 //! ```
 //!
+//! A warp is a *stage* of such levels. Where a block has two, the second reads what the first writes.
+//!
 //! Turns are taken in rounds, which are unrolled so that a level's slices change roles without being
-//! copied. A *plain* round has no tests for the field's edges. A *careful* one is right anywhere.
+//! copied. A *plain* round has no tests for the first and last slices. A *careful* one is right anywhere.
 
 use gridstride_macros::inline_on_a_gpu;
 
+use super::hand_over::{Ring, Timetable, meet};
+use super::levels::LevelsAtEnds;
 use super::memory::rows_are_aligned;
 use super::neighbours::Neighbours;
-use super::pass::{Ends, Pass};
+use super::pass::{Edge, Ends, Pass};
 use super::patch::{Edges, Patch, advance};
-use super::rims::Rims;
-use super::stream::Stream;
+use super::stream::{Stage, Stream};
 use super::tiling::Tiling;
 use crate::algorithms::tuning::Fused;
-use crate::arch::opaque;
-use crate::{grid, unroll};
+use crate::arch::SPECIALISES;
+use crate::warp::{FULL_MASK, WARP_SIZE, warp_shuffle_idx};
+use crate::{block, grid, unroll};
 
 #[inline(always)]
 pub(super) unsafe fn run<
     N: Neighbours,
     const W: usize,
-    const R: usize,
-    const WARPS: usize,
-    const DEPTH: usize,
+    const LEVELS: usize,
+    const STAGED: bool,
     const INSULATED: bool,
 >(
     input: *const N::Cell,
@@ -44,93 +47,122 @@ pub(super) unsafe fn run<
     rule: &impl Fn(N) -> N::Cell,
 ) {
     let aligned = rows_are_aligned::<_, W>(input, output, pass);
-    for task in grid::block_stride(tiling.tasks(pass)) {
-        let tile = tiling.tile(pass, task);
-        let (stream, ends) =
-            Stream::new::<WARPS>(input, output, pass, &tile, aligned, const { Fused::prefetches(N::RANK, INSULATED) });
-        // Inside the `Sweep`, the compiler learns too late which of its tests are constant.
-        let edges = Edges::new::<N, W, R>(ends, INSULATED);
-        let mut sweep = Sweep::<N, W, R, WARPS, DEPTH> {
-            turn: stream.turns.start,
-            stream,
-            ahead: [Patch::zeroed(); Fused::MOST_AHEAD],
-            levels: [[Patch::zeroed(); 2]; DEPTH],
-            slice_ends: edges.slices,
-            at_ends: LevelsAtEnds::default(),
-            steps: pass.steps,
-            // In 3D most tiles touch an edge, so a second copy of the loop would seldom run.
-            has_plain_rounds: N::RANK == 2 && tile.is_inside && aligned && pass.steps as usize == DEPTH,
-        };
-        // SAFETY: the caller's condition. Every branch of a sweep depends on the tile alone, so the
-        // whole block reaches each shuffle and barrier.
-        unsafe {
-            sweep.read_first_slices();
-            while !sweep.is_done() {
-                sweep.take_plain_rounds(rule);
-                sweep.take_careful_rounds(edges, rule);
-            }
+    // SAFETY: the whole warp is here. Only through a shuffle does ptxas know that its lanes agree.
+    let warp = || unsafe { warp_shuffle_idx(FULL_MASK, block::thread_rank() / WARP_SIZE, 0, WARP_SIZE).0 };
+    let stage = if STAGED { Stage { nth: warp(), count: pass.warps } } else { Stage::ONLY };
+    let steps = pass.steps.saturating_sub(stage.nth * LEVELS as u32).min(LEVELS as u32);
+    // SAFETY: the whole warp is here, and the second stage starts with a barrier.
+    let ring = unsafe { Ring::<N::Cell, W>::new::<STAGED>(!stage.is_last()) };
+    let tile = tiling.tile(pass, grid::block_rank() as u32);
+    if tile.slices.is_empty() {
+        return;
+    }
+    let (stream, ends) = Stream::new::<0>(input, output, pass, &tile, stage, aligned);
+    let timetable = match stage.count {
+        1 => Timetable::ALONE,
+        _ => {
+            let turns = [
+                Stage { nth: 0, ..stage }.turns::<LEVELS>(pass, &tile),
+                Stage { nth: 1, ..stage }.turns::<LEVELS>(pass, &tile),
+            ];
+            Timetable::of(turns, LEVELS + 1, stage.is_first())
         }
+    };
+    // Inside the `Sweep`, the compiler learns too late which of its tests are constant.
+    let edges = Edges::new::<N, W, 1>(ends, INSULATED);
+    let mut sweep = Sweep::<N, W, LEVELS, STAGED> {
+        turn: stream.turns.start,
+        stream,
+        stage,
+        ahead: Patch::zeroed(),
+        ring,
+        levels: [[Patch::zeroed(); 2]; LEVELS],
+        slice_ends: edges.slices,
+        at_ends: LevelsAtEnds::new(steps),
+        has_plain_rounds: tile.has_whole_packets & aligned & (steps == LEVELS as u32),
+    };
+    // SAFETY: the caller's condition. Every branch of a sweep depends on the tile and the stage alone, so the
+    // whole warp reaches each shuffle and barrier.
+    unsafe {
+        meet(timetable.before);
+        sweep.read(sweep.turn, false);
+        while !sweep.is_done() {
+            if const { SPECIALISES } && tile.is_inside | (pass.edge == Edge::Periodic) {
+                sweep.take_plain_rounds(None, rule);
+            } else {
+                sweep.take_plain_rounds(Some(edges.of_outer_columns::<W>()), rule);
+            }
+            sweep.take_careful_rounds(edges, rule);
+        }
+        meet(timetable.after);
     }
 }
 
-/// One thread's part in a sweep. The whole block must call each `unsafe` method.
-struct Sweep<'a, N: Neighbours, const W: usize, const R: usize, const WARPS: usize, const DEPTH: usize> {
+/// One thread's part in a sweep. The whole warp must call each `unsafe` method.
+struct Sweep<'a, N: Neighbours, const W: usize, const LEVELS: usize, const STAGED: bool> {
     /// The next turn to take.
     turn: i32,
-    stream: Stream<'a, N::Cell, W, R, DEPTH>,
-    /// The slices that have been read and have yet to arrive, the next one first.
-    ahead: [Patch<N::Cell, W, R>; Fused::MOST_AHEAD],
+    stream: Stream<'a, N::Cell, W, 1, LEVELS>,
+    stage: Stage,
+    ring: Ring<N::Cell, W>,
+    /// The slice that has been read and has yet to arrive. With more of them, ptxas would copy each before it had come.
+    ahead: Patch<N::Cell, W, 1>,
     /// Each level's two slices, the earlier one first.
-    levels: [[Patch<N::Cell, W, R>; 2]; DEPTH],
+    levels: [[Patch<N::Cell, W, 1>; 2]; LEVELS],
     /// The turns that read the field's first and last slice.
     slice_ends: Ends,
     at_ends: LevelsAtEnds,
-    /// The levels from this one on pass their slices along unchanged.
-    steps: u32,
     has_plain_rounds: bool,
 }
 
-impl<N: Neighbours, const W: usize, const R: usize, const WARPS: usize, const DEPTH: usize>
-    Sweep<'_, N, W, R, WARPS, DEPTH>
-{
-    const SIZES: Fused = Tiling::of::<N>(None).sizes;
-
+impl<N: Neighbours, const W: usize, const LEVELS: usize, const STAGED: bool> Sweep<'_, N, W, LEVELS, STAGED> {
     #[inline(always)]
     fn is_done(&self) -> bool {
         self.turn >= self.stream.turns.end
     }
 
-    #[inline(always)]
-    unsafe fn read_first_slices(&mut self) {
-        // SAFETY: these are the stream's first turns.
-        unroll!(Self::SIZES.slices_ahead, |i| unsafe {
-            self.stream.read(self.turn + i as i32, false, &mut self.ahead[i])
-        });
+    #[inline_on_a_gpu]
+    unsafe fn read(&mut self, turn: i32, is_plain: bool) {
+        // SAFETY: the caller's condition.
+        unsafe {
+            self.stream.read_or(
+                turn,
+                is_plain,
+                &mut self.ahead.cells,
+                #[inline(always)]
+                |cells| self.ring.transfer::<false>(turn, &mut cells[0]),
+            );
+        }
     }
 
     /// Plain rounds stop before their reads wrap around, and so before any level meets the last slice.
     #[inline(always)]
     fn start_of_last_plain_round(&self) -> i32 {
-        const { assert!(Self::SIZES.slices_ahead <= Self::SIZES.plain_round) };
-        self.stream.wraps_at - (Self::SIZES.plain_round + Self::SIZES.slices_ahead) as i32
+        self.stream.wraps_at - Fused::ROUND as i32 - 1
     }
 
     #[inline(always)]
     fn next_round_is_plain(&self) -> bool {
         // The slices that the levels would step in it.
-        let (first, count) = (self.turn - DEPTH as i32, DEPTH + Self::SIZES.plain_round - 1);
+        let (first, count) = (self.turn - LEVELS as i32, LEVELS + Fused::ROUND - 1);
         self.has_plain_rounds & (self.turn <= self.start_of_last_plain_round()) & !self.slice_ends.touch(first, count)
+    }
+
+    #[inline(always)]
+    fn end_round(&mut self) {
+        self.turn += Fused::ROUND as i32;
+        meet(STAGED.into());
     }
 
     /// If the next round is plain, so are all up to the last plain one.
     #[inline(always)]
-    unsafe fn take_plain_rounds(&mut self, rule: &impl Fn(N) -> N::Cell) {
+    unsafe fn take_plain_rounds(&mut self, sides: Option<Edges>, rule: &impl Fn(N) -> N::Cell) {
         if self.next_round_is_plain() {
             let end = self.stream.turns.end.min(self.start_of_last_plain_round() + 1);
             while self.turn < end {
                 // SAFETY: the caller's condition.
-                unroll!(Self::SIZES.plain_round, |i| unsafe { self.take_turn(self.turn + i as i32, None, rule) });
-                self.turn += Self::SIZES.plain_round as i32;
+                unroll!(Fused::ROUND, |i| unsafe { self.take_turn(self.turn + i as i32, true, sides, rule) });
+                self.end_round();
             }
         }
     }
@@ -143,32 +175,36 @@ impl<N: Neighbours, const W: usize, const R: usize, const WARPS: usize, const DE
                 break;
             }
             // SAFETY: the caller's condition.
-            unroll!(Self::SIZES.careful_round, |i| unsafe { self.take_turn(self.turn + i as i32, Some(edges), rule) });
-            self.turn += Self::SIZES.careful_round as i32;
+            unroll!(Fused::ROUND, |i| unsafe { self.take_turn(self.turn + i as i32, false, Some(edges), rule) });
+            self.end_round();
         }
     }
 
-    /// Passes the next slice down through all the levels, and writes what comes out. A plain turn has no `edges`.
+    /// Passes the next slice down through all the levels, and writes what comes out.
     #[inline_on_a_gpu]
-    unsafe fn take_turn(&mut self, turn: i32, edges: Option<Edges>, rule: &impl Fn(N) -> N::Cell) {
-        let (mut arriving, furthest) = (self.ahead[0], Self::SIZES.slices_ahead - 1);
-        unroll!(Self::SIZES.slices_ahead - 1, |slot| self.ahead[slot] = self.ahead[slot + 1]);
-        if let Some(edges) = edges {
-            self.at_ends.move_to(turn, edges, self.steps);
+    unsafe fn take_turn(&mut self, turn: i32, is_plain: bool, edges: Option<Edges>, rule: &impl Fn(N) -> N::Cell) {
+        let mut arriving = self.ahead;
+        let careful = edges.filter(|_| !is_plain);
+        if let Some(edges) = careful {
+            self.at_ends.move_to(turn, edges);
         }
         // SAFETY: the caller's condition, and the stream is given each turn once, in order.
         unsafe {
-            if const { N::RANK == 3 } {
-                Rims::<N::Cell, W, WARPS, DEPTH>::publish(&self.levels);
-            }
-            unroll!(DEPTH, |level| {
-                arriving = self.step_level(level, arriving, edges, rule);
+            unroll!(LEVELS, |level| {
+                let of_level = careful.map(
+                    #[inline(always)]
+                    |edges| self.at_ends.edges_of(level, edges),
+                );
+                arriving = self.step_level(level, arriving, of_level.or(edges), rule);
                 // As soon as level 0 has freed the registers, so that the other levels hide the wait.
                 if level == 0 {
-                    self.stream.read(turn + 1 + furthest as i32, edges.is_none(), &mut self.ahead[furthest]);
+                    self.read(turn + 1, is_plain);
                 }
             });
-            self.stream.write(turn, edges.is_none(), &arriving);
+            if const { STAGED } && !self.stage.is_last() {
+                self.ring.transfer::<true>(turn - LEVELS as i32, &mut arriving.cells[0]);
+            }
+            self.stream.write(turn, is_plain, &arriving);
         }
     }
 
@@ -177,58 +213,15 @@ impl<N: Neighbours, const W: usize, const R: usize, const WARPS: usize, const DE
     unsafe fn step_level(
         &mut self,
         level: usize,
-        mut arriving: Patch<N::Cell, W, R>,
+        mut arriving: Patch<N::Cell, W, 1>,
         edges: Option<Edges>,
         rule: &impl Fn(N) -> N::Cell,
-    ) -> Patch<N::Cell, W, R> {
+    ) -> Patch<N::Cell, W, 1> {
         let [before, mut middle] = self.levels[level];
-        // SAFETY: the caller's condition, and this turn's rims have been published.
-        unsafe {
-            // A rule with corners needs the sides of all three slices, so it fetches them on arrival.
-            if N::CORNERS {
-                arriving.fetch_sides()
-            } else {
-                middle.fetch_sides()
-            }
-            if const { N::RANK == 3 } {
-                Rims::<N::Cell, W, WARPS, DEPTH>::fetch(level, &mut middle);
-            }
-        }
-        let edges = edges.map(
-            #[inline(always)]
-            |edges| self.at_ends.edges_of(level, edges),
-        );
+        // SAFETY: the caller's condition. A rule with corners needs the sides of all three slices, so it fetches them
+        // on arrival.
+        unsafe { if N::CORNERS { arriving.fetch_sides() } else { middle.fetch_sides() } }
         self.levels[level] = [middle, arriving];
         advance([&before, &middle, &arriving], edges, rule)
-    }
-}
-
-/// The levels that are special in this turn, a bit for each. Comparing each level's slice with the
-/// field's ends would have the compiler keep a register for each.
-#[derive(Default)]
-struct LevelsAtEnds {
-    /// Those that are stepping the field's first slice.
-    first: u32,
-    /// Those that are stepping its last.
-    last: u32,
-    /// Those that change nothing.
-    frozen: u32,
-}
-
-impl LevelsAtEnds {
-    /// Each slice moves one level on, and the slice of the turn before enters level 0.
-    #[inline(always)]
-    fn move_to(&mut self, turn: i32, edges: Edges, steps: u32) {
-        let entering = opaque((turn - 1) as usize) as i32;
-        self.first = self.first << 1 | u32::from(edges.slices.first == entering);
-        self.last = self.last << 1 | u32::from(edges.slices.last == entering);
-        let unused = u32::MAX << (steps - 1) << 1;
-        self.frozen = if edges.insulated { unused } else { unused | self.first | self.last };
-    }
-
-    #[inline(always)]
-    fn edges_of(&self, level: usize, edges: Edges) -> Edges {
-        let bit = 1 << level;
-        edges.in_slice(self.first & bit != 0, self.last & bit != 0, self.frozen & bit != 0)
     }
 }

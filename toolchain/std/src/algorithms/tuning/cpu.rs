@@ -74,6 +74,36 @@ pub const TILES: Tiles = Tiles {
     pass_cost: 30_000.0,
 };
 
+/// The rounds of a pass over a small field. A cost is as for [`Tiles`].
+pub struct Rounds {
+    /// The most of the field that a core keeps.
+    pub bytes_per_core: usize,
+    /// `n` cores are called in for `n²` times this many cells.
+    pub cells_for_one_core: usize,
+    /// To start a round and end it.
+    pub cost: usize,
+    /// So many of a core's own cells add one to that, on their way through its second cache.
+    pub cells_per_cost: usize,
+    /// A pass with no more steps than so many rounds is one sweep.
+    pub fewest: usize,
+    /// The most steps in a pass.
+    pub most_steps: usize,
+}
+
+/// Every stencil's.
+pub const ROUNDS: Rounds = Rounds {
+    // Beyond this a sweep takes far longer than the cores need to meet.
+    bytes_per_core: 512 << 10,
+    // Each further core adds two halos, whose trips between caches take longer than their arithmetic.
+    cells_for_one_core: 1 << 10,
+    // These two are rough.
+    cost: 4 << 10,
+    cells_per_cost: 8,
+    fewest: 2,
+    // The start of a pass no longer shows.
+    most_steps: 1024,
+};
+
 /// A histogram's loops.
 pub struct Counting {
     /// The values that a core takes at a time.

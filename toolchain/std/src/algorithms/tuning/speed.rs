@@ -1,6 +1,7 @@
 //! The numbers that only affect speed.
 
 use crate::global::packet_len;
+use crate::warp::WARP_SIZE;
 
 /// The launch of a map: a grid that covers the data, with one packet for each thread.
 pub struct Map {
@@ -50,9 +51,9 @@ pub const FILL: Fill = Fill {
 /// The blocks of a reduction that must fit a multiprocessor together. Without any such bound, ptxas
 /// saves registers by waiting for one load before it starts the next.
 pub struct ReductionBlocks {
-    /// For a sum, an extreme or a norm.
+    /// For a sum, an exact one too, an extreme, a norm or `stats`.
     pub light: u32,
-    /// For `stats`, the exact sum and a user's reduction.
+    /// For the others, and for a user's reduction.
     pub heavy: u32,
 }
 
@@ -91,61 +92,68 @@ pub struct Fused {
     pub width: usize,
     /// A thread's rows.
     pub rows: usize,
-    /// The warps in a block, stacked along the rows.
-    pub warps: usize,
-    /// The most steps in a pass. Each is the most that leaves the built-in rules with no spills.
-    pub depth: usize,
-    /// The turns in a round of a sweep's loop, away from the field's edges.
-    pub plain_round: usize,
-    /// The same at an edge.
-    pub careful_round: usize,
-    /// The slices that are read before they are needed, to hide the wait. At most `plain_round`.
-    pub slices_ahead: usize,
+    /// The threads side by side along the columns.
+    pub lanes: usize,
+    /// The warps in the largest block. In 2D each is a stage, and in 3D they are stacked along the rows.
+    pub most_warps: usize,
+    /// The steps that a warp takes. Each is the most that leaves the built-in rules with no spills.
+    pub levels: usize,
+    /// In 2D, the most levels of a single stage with patches of up to four columns.
+    pub most_alone: usize,
 }
 
 impl Fused {
-    /// The largest `slices_ahead`.
-    pub const MOST_AHEAD: usize = 3;
+    /// The turns in a round of a sweep. Three bring a level's slices back to the registers that they started in.
+    pub const ROUND: usize = 3;
 
     /// For cells of `bytes` in a field of `rank` dimensions, and a rule that may read `corners`.
     pub const fn of(rank: usize, bytes: usize, corners: bool) -> Self {
-        let packet = packet_len(&[bytes]);
+        let (packet, lanes) = (packet_len(&[bytes]), WARP_SIZE as usize);
         // A warp holds a stretch of the line, and loses a cell at each end for each step.
-        let line =
-            Self { width: 4 * packet, rows: 1, warps: 1, depth: 32, plain_round: 1, careful_round: 1, slices_ahead: 1 };
-        // Three turns bring a level's slices back to the registers that they started in.
-        let plate = Self { width: 4, depth: 8, plain_round: 3, ..line };
-        // Only narrow cells leave the registers to unroll the edge tests too, and to read further ahead.
-        let narrow_plate = Self { depth: 12, careful_round: 3, slices_ahead: Self::MOST_AHEAD, ..plate };
+        let line = Self { width: 4 * packet, rows: 1, lanes, most_warps: 1, levels: 32, most_alone: 0 };
+        let plate = Self { width: 4, most_warps: 2, levels: 8, most_alone: 8, ..line };
+        // A tile has a halo on four sides, so it must be tall as well as wide.
+        let volume = Self { width: packet, rows: 4, most_warps: 12, levels: 4, ..line };
         match (rank, bytes) {
             (1, ..=8) => line,
-            (1, _) => Self { depth: 16, ..line },
+            (1, _) => Self { levels: 16, ..line },
             // With corners, a level keeps the cells beside its slices too.
-            (2, ..=4) if corners => Self { depth: 8, ..narrow_plate },
-            (2, ..=4) => narrow_plate,
-            (2, ..=8) if corners => Self { depth: 4, ..plate },
+            (2, ..=4) if corners => plate,
+            // A wider strip has less halo, and fewer shuffles.
+            (2, ..=4) => Self { width: 8, most_alone: 12, ..plate },
+            (2, ..=8) if corners => Self { levels: 4, most_alone: 4, ..plate },
             (2, ..=8) => plate,
-            (2, _) => Self { width: 2, depth: 4, ..plate },
-            // A tile has a halo on four sides, so it must be tall as well as wide: 32 rows.
-            _ => Self { width: packet, rows: 4, warps: 8, depth: 3, ..line },
+            (2, _) => Self { width: 2, levels: 4, most_alone: 4, ..plate },
+            (_, ..=4) => Self { lanes: lanes / 2, ..volume },
+            _ => volume,
         }
     }
 
-    /// Whether a sweep asks the cache for later slices. That gains 5% or more in 3D, but loses up to 3% in the
-    /// insulated kernel, which has no register to spare.
-    pub const fn prefetches(rank: usize, is_insulated: bool) -> bool {
-        !(rank == 3 && is_insulated)
+    /// The most steps in a pass.
+    pub const fn depth(&self) -> usize {
+        self.levels * if self.is_staged() { self.most_warps } else { 1 }
     }
 
-    /// Whether a sweep tests for whole packets once for all a thread's rows. With a branch for each row, LLVM puts each
-    /// row's arithmetic between its stores, which loses 2% in 3D with narrow cells, but gains 10% with wide ones.
-    pub const fn branches_once(bytes: usize) -> bool {
-        bytes <= 4
+    /// Whether a block can have a second stage.
+    pub const fn is_staged(&self) -> bool {
+        self.rows == 1 && self.most_warps > 1
     }
 
-    /// The depth of the built-in weighted sum of 5 points. In f64 its weights take the registers of one level.
-    pub const fn five_point_depth(bytes: usize) -> usize {
-        Self::of(2, bytes, false).depth - if bytes == 8 { 1 } else { 0 }
+    /// The same with at most so many `steps`. A rule's author may ask for few to save registers, so a patch is then
+    /// narrow.
+    pub const fn within(self, steps: Option<usize>) -> Self {
+        match steps {
+            Some(levels @ 1..) if levels <= self.most_alone => {
+                Self { levels, most_warps: 1, width: if self.width > 4 { 4 } else { self.width }, ..self }
+            }
+            Some(steps @ 1..) if steps < self.depth() => Self { levels: steps * self.levels / self.depth(), ..self },
+            _ => self,
+        }
+    }
+
+    /// Whether a sweep whose threads have so many `rows` asks the cache for later slices. In 3D that gains nothing.
+    pub const fn prefetches(rows: usize) -> bool {
+        rows == 1
     }
 }
 
@@ -153,8 +161,16 @@ impl Fused {
 pub struct Sweep {
     /// The most waves of blocks that it considers.
     pub most_waves: usize,
-    /// How many blocks share each chunk of a strip at a 2D field's side.
-    pub side_pieces: usize,
+    /// How many blocks share each chunk of a 2D strip whose packets cross a side.
+    pub side_pieces: u32,
+    /// In 2D, by how many slices for each step of the pass the chunks at the field's first and last slices are shorter.
+    pub shortening: [usize; 2],
+    /// With cells up to this size, a resident tile takes the passes that would leave levels unused.
+    pub most_bytes_for_a_stand_in: usize,
+    /// In 3D, the fewest warps that it considers.
+    pub fewest_warps: usize,
+    /// What a turn costs there, beyond one for each warp.
+    pub turn_cost: usize,
     /// How many slices ahead a thread asks the cache for.
     pub prefetch_slices: usize,
     /// What stands for a GPU's count of resident blocks.
@@ -165,8 +181,15 @@ pub struct Sweep {
 pub const SWEEP: Sweep = Sweep {
     // More waves balance the multiprocessors better, but each chunk recomputes a halo.
     most_waves: 8,
-    // Such a strip takes up to four times as long as one inside, and each piece has a halo.
-    side_pieces: 5,
+    // Such a strip takes up to twice as long as one inside, and each piece has a halo.
+    side_pieces: 3,
+    // Their careful rounds take over twice as long. The first has no halo before it.
+    shortening: [1, 2],
+    // A tile of wider cells is mostly halo at such depths.
+    most_bytes_for_a_stand_in: 4,
+    // Which height wastes the least depends on the field. Two warps for each scheduler just hide the waits.
+    fewest_warps: 8,
+    turn_cost: 2,
     // Enough to cover the latency of memory. Further ahead, slices leave the cache before they are read.
     prefetch_slices: 3,
     // The CPU device fuses only when told to, as in tests, which should meet the same chunks on any machine.
@@ -219,36 +242,40 @@ pub struct MatmulTile {
     pub k_step: usize,
     /// The blocks of threads that must fit a multiprocessor together.
     pub min_blocks: u32,
+    /// About the TFLOP/s that it reaches.
+    pub speed: usize,
 }
 
 impl MatmulTile {
     /// For products with too few large tiles to fill the GPU. The longer step makes up for less work between barriers.
-    pub const SMALL: Self = Self { down: 1, across: 1, k_step: 16, min_blocks: 2 };
+    pub const fn small<T>() -> Self {
+        Self { down: 1, across: 1, k_step: 16, min_blocks: 2, speed: 112 / size_of::<T>() }
+    }
 
     /// The sums fill half of a thread's registers.
     pub const fn large<T>() -> Self {
-        Self { down: 2, across: 16 / size_of::<T>(), k_step: 8, min_blocks: 1 }
+        Self { down: 2, across: 16 / size_of::<T>(), k_step: 8, min_blocks: 1, speed: 184 / size_of::<T>() }
     }
 }
 
-/// When a matrix product takes the large tiles, which are faster unless they are few or mostly empty.
+/// What all kernels of the matrix product share. Hopper's have their tiles beside them, in `sm_90.rs`.
 pub struct Matmul {
-    /// With more multiprocessors than this for each large tile, it takes small ones.
-    pub most_multiprocessors_per_large_tile: usize,
-    /// The multiprocessors that it counts on the CPU device.
+    /// The steps whose operands are in shared memory or on their way, where they are copied asynchronously.
+    pub stages: usize,
+    /// The rows of tiles in a band.
+    pub band_tiles: u32,
+    /// The multiprocessors that are counted on the CPU device.
     pub multiprocessors_on_the_cpu: usize,
-    /// If fewer small tiles than this would do for each large one, it takes small ones.
-    pub fewest_small_tiles_per_large_one: usize,
 }
 
 /// Every product's.
 pub const MATMUL: Matmul = Matmul {
-    // Half the GPU would be idle.
-    most_multiprocessors_per_large_tile: 2,
+    // A step lasts about as long as a copy takes to arrive. A fourth gains nothing.
+    stages: 3,
+    // The tiles at work together then make about a square, which reads the least.
+    band_tiles: 8,
     // So that small tests reach the large tiles, and the same ones on any machine.
     multiprocessors_on_the_cpu: 2,
-    // A large tile has room for four or eight.
-    fewest_small_tiles_per_large_one: 3,
 };
 
 /// The f64s in which a thread keeps an exact sum of terms of `bytes`, before it must use the block's long

@@ -78,6 +78,27 @@ pub const FRAME: Frame = Frame {
     least_side_on_the_cpu: 300,
 };
 
+/// When a plate has a tile for each multiprocessor at most, as deep as that allows.
+pub struct SmallPlate {
+    /// The steps times the radius that it takes to beat the other kernels.
+    pub least_halo: usize,
+    /// The same where the plate is too small for that many.
+    pub least_halo_of_a_tiny_one: usize,
+    /// To launch a pass and move a tile takes as long as a step of so many bytes of cells.
+    pub pass_cost: usize,
+    /// How many times as long a step takes in the loop that has the tests for every condition.
+    pub cost_of_any_sides: usize,
+}
+
+/// Every plate's.
+pub const SMALL_PLATE: SmallPlate = SmallPlate {
+    least_halo: 8,
+    least_halo_of_a_tiny_one: 4,
+    // About five microseconds.
+    pass_cost: 640 << 10,
+    cost_of_any_sides: 2,
+};
+
 /// When a solver times its first passes, to choose how many steps to fuse.
 pub struct Trials {
     /// With fewer cells than this, it does not.
@@ -103,6 +124,8 @@ pub struct Resident {
     pub min_blocks: u32,
     /// Whether such a kernel is worth compiling.
     pub exists: bool,
+    /// Then nearly every tile is at a side, so the commonest conditions have loops of their own.
+    pub is_for_small_plates: bool,
 }
 
 impl Resident {
@@ -110,8 +133,12 @@ impl Resident {
     const REGISTERS: [usize; 2] = [182, 92];
     /// With no more than this, two blocks fit a multiprocessor, and one steps while the other waits.
     const REGISTERS_FOR_TWO_BLOCKS: usize = 80;
-    /// The longest patches in 2D with which our own rules do not spill: as usual, with an earlier field, and of wide cells.
+    /// The longest patches in 2D with which our own rules do not spill: as usual, with an earlier field, and of wide
+    /// cells.
     const MOST_SLICES_IN_2D: [usize; 3] = [14, 12, 10];
+    /// A plain rule's second patch in 2D, of narrow cells and of wide ones. Deep tiles of a 512² plate then fill the
+    /// GPU once.
+    const SLICES_ON_SMALL_PLATES: [usize; 2] = [8, 10];
     /// The patches to choose from in 3D, as slices and rows. Each makes a tile that is nearly a cube.
     const PATCHES_IN_3D: [[usize; 2]; 5] = [[3, 6], [3, 5], [3, 4], [2, 4], [2, 3]];
 
@@ -136,6 +163,12 @@ impl Resident {
         if choice == 0 {
             return first;
         }
+        if let Reach { rank: 2, bytes: bytes @ ..=8, .. } = demand.state
+            && demand.suits_pipeline()
+        {
+            let patch = [Self::SLICES_ON_SMALL_PLATES[(bytes > 4) as usize], 1, first.patch[2]];
+            return Self { patch, min_blocks: 1, is_for_small_plates: true, ..first };
+        }
         let mut registers = larger(Self::registers(demand, first.patch) / 2, Self::REGISTERS[1]);
         if demand.state.rank == 2 {
             // Half the registers may hold too few slices for a wide radius, and the tile would be nearly all halo.
@@ -152,7 +185,7 @@ impl Resident {
 
     const fn largest(demand: &Demand, registers: usize) -> Self {
         let Reach { rank, radius, corners, bytes } = demand.state;
-        let none = Self { patch: [1; 3], min_blocks: 1, exists: false };
+        let none = Self { patch: [1; 3], min_blocks: 1, exists: false, is_for_small_plates: false };
         if matches!(demand.fused_steps, Some(..=1)) || demand.objection().is_some() {
             return none;
         }
@@ -161,7 +194,7 @@ impl Resident {
         // The code at the sides needs more than the estimate for each line of wide cells, or of two fields.
         let is_wide = bytes > 4;
         let longest = Self::MOST_SLICES_IN_2D[if is_wide { 2 } else { demand.has_previous as usize }];
-        let mut nth = (rank == 3 && is_wide) as usize;
+        let mut nth = if rank == 3 && is_wide { 1 + 2 * demand.has_previous as usize } else { 0 };
         loop {
             let patch = match rank {
                 1 if MOST_COLUMNS >> nth >= width => [1, 1, MOST_COLUMNS >> nth],
@@ -176,7 +209,7 @@ impl Resident {
             if needed <= registers {
                 let is_light = rank == 2 && needed <= Self::REGISTERS_FOR_TWO_BLOCKS && !(is_wide && corners);
                 let min_blocks = if is_light { 2 } else { 1 };
-                return Self { patch, min_blocks, exists: true };
+                return Self { patch, min_blocks, exists: true, ..none };
             }
             nth += 1;
         }

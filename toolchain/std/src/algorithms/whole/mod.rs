@@ -16,4 +16,4 @@ pub use self::reduce::reduce;
 pub use self::scan::scan;
 pub use self::select::select;
 pub use self::stencil::{Outline, step};
-pub use crate::arch::whole::{cores, each, share, vectorised, vectorised_into};
+pub use crate::arch::whole::{cores, each, even_part, share, vectorised, vectorised_into};

@@ -12,6 +12,7 @@ pub use gridstride_cpu::whole;
 use gridstride_cpu::{Access, AccessKind, Scope, thread};
 
 pub use self::atomic::*;
+pub use super::stand_ins::*;
 use super::{Shuffle, WARP_SIZE, access_bytes};
 
 /// Waits for the block.

@@ -235,7 +235,7 @@ impl SharedAddress {
     }
 
     #[inline(always)]
-    fn at<T>(self, index: usize, offset: usize) -> u32 {
+    pub(super) fn at<T>(self, index: usize, offset: usize) -> u32 {
         self.0 + index as u32 * size_of::<T>() as u32 + offset as u32
     }
 

@@ -8,12 +8,14 @@ pub mod entry;
 pub mod half;
 pub mod math;
 mod memory;
+mod newer;
 mod runtime;
 
 use core::arch::{asm, nvptx};
 
 pub use self::atomic::*;
 pub use self::memory::*;
+pub use self::newer::*;
 pub use self::runtime::print;
 use super::Shuffle;
 

@@ -15,15 +15,31 @@ pub(super) const FAR: i32 = 1 << 20;
 /// Where a patch lies against each side.
 ///
 /// In a tile, a patch either ends exactly at a side or is out of its reach, so one test serves all its cells. Elsewhere
-/// it is `LOOSE`, and lies anywhere in the field.
-pub(super) struct Borders<'a, N: Reading, const S: usize, const R: usize, const C: usize, const LOOSE: bool> {
+/// it is `LOOSE`, and lies anywhere in the field. It tests only for the conditions that are `POSSIBLE`.
+pub(super) struct Borders<
+    'a,
+    N: Reading,
+    const S: usize,
+    const R: usize,
+    const C: usize,
+    const LOOSE: bool,
+    const POSSIBLE: u8 = { Condition::ANY },
+> {
     pub job: &'a Job<N::Item>,
     /// The cells between the patch and the lower and upper side of each axis.
     pub room: [[i32; 2]; 3],
 }
 
-impl<'a, N: Reading<Item = T>, T: Pod, const S: usize, const R: usize, const C: usize, const LOOSE: bool>
-    Borders<'a, N, S, R, C, LOOSE>
+impl<
+    'a,
+    N: Reading<Item = T>,
+    T: Pod,
+    const S: usize,
+    const R: usize,
+    const C: usize,
+    const LOOSE: bool,
+    const POSSIBLE: u8,
+> Borders<'a, N, S, R, C, LOOSE, POSSIBLE>
 {
     #[inline(always)]
     pub fn new(&Place { job, origin, .. }: &Place<'a, T, S, R, C>) -> Self {
@@ -34,6 +50,12 @@ impl<'a, N: Reading<Item = T>, T: Pod, const S: usize, const R: usize, const C: 
             room[axis][end] = if LOOSE { cells.min(FAR as isize) as i32 } else { FAR * i32::from(cells != 0) };
         });
         Self { job, room }
+    }
+
+    /// Where no other conditions apply.
+    #[inline(always)]
+    pub fn only<const SOME: u8>(self) -> Borders<'a, N, S, R, C, LOOSE, SOME> {
+        Borders { job: self.job, room: self.room }
     }
 
     /// Whether fewer than `depth` cells lie between the patch's cell `at` and a side. Beyond the side, that count is
@@ -47,7 +69,8 @@ impl<'a, N: Reading<Item = T>, T: Pod, const S: usize, const R: usize, const C: 
 
     #[inline(always)]
     fn has(&self, axis: usize, end: usize, condition: Condition) -> bool {
-        self.job.axes[axis].ends[end].condition == condition
+        let applies = self.job.axes[axis].ends[end].condition == condition;
+        if const { POSSIBLE == Condition::ANY } { applies } else { applies & (POSSIBLE & condition.bit() != 0) }
     }
 
     /// Whether the patch's halo on this side is a mirror image.

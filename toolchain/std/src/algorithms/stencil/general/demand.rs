@@ -80,7 +80,7 @@ impl Demand {
     /// Why it cannot be compiled, if so, apart from its read-only fields.
     pub const fn objection(&self) -> Option<&'static str> {
         let Reach { rank, corners, bytes, .. } = self.state;
-        let most = if self.suits_pipeline() { Fused::of(rank, bytes, corners).depth } else { usize::MAX };
+        let most = if self.suits_pipeline() { Fused::of(rank, bytes, corners).depth() } else { usize::MAX };
         match (self.state.objection(rank), self.fused_steps) {
             (None, Some(steps)) if steps == 0 || steps > most => {
                 Some("`fused_steps` can only lower the steps per pass, to at least 1")

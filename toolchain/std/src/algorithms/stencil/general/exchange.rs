@@ -15,15 +15,15 @@ use crate::shared::Shared;
 use crate::warp::{FULL_MASK, WARP_SIZE, warp_shuffle_down, warp_shuffle_up};
 use crate::{Pod, arch, block, unroll};
 
-/// For a tile that may be `AT_SIDE` of the field. The whole block must call each `unsafe` method.
-pub(super) struct Exchange<'a, N: Reading, const S: usize, const R: usize, const C: usize, const AT_SIDE: bool> {
-    pub borders: Borders<'a, N, S, R, C, false>,
+/// For a tile that may be at sides with the conditions in `SIDES`. The whole block must call each `unsafe` method.
+pub(super) struct Exchange<'a, N: Reading, const S: usize, const R: usize, const C: usize, const SIDES: u8> {
+    pub borders: Borders<'a, N, S, R, C, false, SIDES>,
     /// Where this step's half of the shared memory starts. Taking the halves in turn saves a second barrier.
     pub half: &'a mut usize,
 }
 
-impl<N: Reading<Item = T>, T: Pod, const S: usize, const R: usize, const C: usize, const AT_SIDE: bool>
-    Exchange<'_, N, S, R, C, AT_SIDE>
+impl<N: Reading<Item = T>, T: Pod, const S: usize, const R: usize, const C: usize, const SIDES: u8>
+    Exchange<'_, N, S, R, C, SIDES>
 {
     /// Where a thread's packet of one row of its first (0) or last (1) slices lies.
     #[inline(always)]
@@ -92,7 +92,7 @@ impl<N: Reading<Item = T>, T: Pod, const S: usize, const R: usize, const C: usiz
     /// At a mirrored side, overwrites that end of such a line.
     #[inline]
     fn mirror(&self, patch: &mut Patch<N, S, R, C>, axis: usize, at: [isize; 3]) {
-        if const { !AT_SIDE } {
+        if const { SIDES == 0 } {
             return;
         }
         unroll!(2, |end| unroll!(Patch::<N, S, R, C>::REACH[2], |nth| {

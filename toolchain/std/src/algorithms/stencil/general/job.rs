@@ -23,6 +23,16 @@ pub enum Condition {
     Periodic,
 }
 
+impl Condition {
+    /// A set of conditions has a bit for each.
+    pub(super) const ANY: u8 = u8::MAX;
+
+    #[inline(always)]
+    pub(super) const fn bit(self) -> u8 {
+        1 << self as u8
+    }
+}
+
 /// The cells that stand for those beyond an end. They lie close together, so each is the lowest and a byte. An array
 /// that is indexed by a variable would be copied to local memory.
 #[derive(Clone, Copy)]

@@ -59,6 +59,18 @@ impl Tile {
     }
 }
 
+const HELD: u8 = Condition::Held.bit();
+const INSULATED: u8 = Condition::Insulated.bit();
+
+/// Whether each side of a plate is periodic, or has one of the `conditions`. The slowest tile sets a small plate's
+/// pace.
+#[inline(always)]
+fn has_only<T>(job: &Job<T>, conditions: u8) -> bool {
+    let mut present = 0;
+    unroll!(4, |side| present |= job.axes[side / 2 * 2].ends[side % 2].condition.bit());
+    present & !(conditions | Condition::Periodic.bit()) == 0
+}
+
 /// What a thread keeps from step to step.
 struct Kept<N: Reading, F: Fields, const S: usize, const R: usize, const C: usize> {
     state: Patch<N, S, R, C>,
@@ -79,6 +91,7 @@ pub unsafe fn resident<
     const S: usize,
     const R: usize,
     const C: usize,
+    const FOR_SMALL_PLATES: bool,
     const EARLIER: bool,
 >(
     arrays: Arrays<T>,
@@ -110,11 +123,25 @@ pub unsafe fn resident<
                 );
             }
 
-            let borders = Borders::new(&place);
-            if const { SPECIALISES } && !tile.is_at_a_side {
-                kept.take::<false, EARLIER>(first_step, &mut Exchange { borders, half: &mut half }, &place, &rule);
+            let (borders, half) = (Borders::<N, S, R, C, false>::new(&place), &mut half);
+            if const { SPECIALISES && !FOR_SMALL_PLATES } && !tile.is_at_a_side {
+                kept.take::<0, EARLIER>(first_step, &mut Exchange { borders: borders.only(), half }, &place, &rule);
+            } else if const { SPECIALISES && FOR_SMALL_PLATES } && has_only(job, HELD) {
+                kept.take::<HELD, EARLIER>(first_step, &mut Exchange { borders: borders.only(), half }, &place, &rule);
+            } else if const { SPECIALISES && FOR_SMALL_PLATES } && has_only(job, INSULATED) {
+                kept.take::<INSULATED, EARLIER>(
+                    first_step,
+                    &mut Exchange { borders: borders.only(), half },
+                    &place,
+                    &rule,
+                );
             } else {
-                kept.take::<true, EARLIER>(first_step, &mut Exchange { borders, half: &mut half }, &place, &rule);
+                kept.take::<{ Condition::ANY }, EARLIER>(
+                    first_step,
+                    &mut Exchange { borders: borders.only(), half },
+                    &place,
+                    &rule,
+                );
             }
 
             // Worked out again, so that it takes no registers during the steps.
@@ -147,10 +174,10 @@ impl<N: Reading<Item = T>, T: Pod, F: Fields, const S: usize, const R: usize, co
     /// Takes at least one step: a loop that might not run would keep the fields beside what is lifted out of it. The
     /// whole block must call it.
     #[inline(always)]
-    unsafe fn take<const AT_SIDE: bool, const EARLIER: bool>(
+    unsafe fn take<const SIDES: u8, const EARLIER: bool>(
         &mut self,
         first: u64,
-        exchange: &mut Exchange<N, S, R, C, AT_SIDE>,
+        exchange: &mut Exchange<N, S, R, C, SIDES>,
         place: &Place<T, S, R, C>,
         rule: &impl Fn(N, F::Values, Context<T>) -> T,
     ) {
@@ -166,13 +193,13 @@ impl<N: Reading<Item = T>, T: Pod, F: Fields, const S: usize, const R: usize, co
             },
         );
         // Two steps bring the field and the earlier one back to the registers that they started in.
-        while !(is_last() || const { EARLIER && !AT_SIDE } && is_last()) {}
+        while !(is_last() || const { EARLIER && SIDES == 0 } && is_last()) {}
     }
 
     #[inline(always)]
-    unsafe fn step<const AT_SIDE: bool>(
+    unsafe fn step<const SIDES: u8>(
         &mut self,
-        exchange: &Exchange<N, S, R, C, AT_SIDE>,
+        exchange: &Exchange<N, S, R, C, SIDES>,
         place: &Place<T, S, R, C>,
         step: u64,
         rule: &impl Fn(N, F::Values, Context<T>) -> T,
@@ -192,9 +219,9 @@ impl<N: Reading<Item = T>, T: Pod, F: Fields, const S: usize, const R: usize, co
                 let at = [slice as isize, row as isize, col as isize];
                 let context = Context { previous: self.before.get(at), step, place: place.position(at) };
                 let (borders, values) = (&exchange.borders, F::values(&self.fields, at));
-                let around = if const { AT_SIDE } { borders.around(state, at) } else { state.around(at) };
+                let around = if const { SIDES != 0 } { borders.around(state, at) } else { state.around(at) };
                 let new = rule(around, values, context);
-                later.set(at, if const { AT_SIDE } { borders.settle(at, state.get(at), new) } else { new });
+                later.set(at, if const { SIDES != 0 } { borders.settle(at, state.get(at), new) } else { new });
             }));
         });
         unroll!(S, |slice| unroll!(R, |row| {

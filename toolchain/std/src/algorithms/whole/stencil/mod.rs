@@ -4,6 +4,7 @@
 
 mod line;
 mod outline;
+mod rounds;
 mod span;
 mod tile;
 

@@ -4,7 +4,8 @@ use core::array;
 use core::ops::Range;
 
 use crate::algorithms::stencil::general::{Axis, Condition, Reach};
-use crate::algorithms::tuning::TILES;
+use crate::algorithms::tuning::{ROUNDS, TILES};
+use crate::arch::whole::even_part;
 
 /// All that the cut depends on.
 #[derive(Clone, Copy)]
@@ -17,6 +18,17 @@ pub struct Outline {
     cell_bytes: usize,
     /// Even a tile that has all the slices has a halo of them.
     wraps: bool,
+    /// The pass writes all the slices.
+    is_whole: bool,
+}
+
+/// A pass in which each core has one tile, of whole slices.
+pub(super) struct Rounds {
+    pub tiles: Tiles,
+    /// The most steps in a round.
+    pub depth: usize,
+    /// How many tiles away a halo ends.
+    pub reach: usize,
 }
 
 pub(super) struct Tiles {
@@ -34,18 +46,44 @@ impl Outline {
         let (lens, radii) = (axes.each_ref().map(|axis| axis.cut.end - axis.cut.first), [rank > 1, rank > 2, true]);
         let (radii, wraps) =
             (radii.map(|exists| radius * usize::from(exists)), axes[0].ends[0].condition == Condition::Periodic);
-        Self { rank, lens, radii, cell_bytes: size_of::<T>(), wraps }
+        Self { rank, lens, radii, cell_bytes: size_of::<T>(), wraps, is_whole: lens[0] == axes[0].len }
     }
 
     /// The most steps in a pass.
-    pub fn most_steps(&self) -> usize {
+    pub fn most_steps(&self, cores: usize) -> usize {
+        self.rounds(ROUNDS.most_steps, cores).map_or(self.deepest(), |_| ROUNDS.most_steps)
+    }
+
+    /// The most steps in a sweep.
+    fn deepest(&self) -> usize {
         TILES.widest_halo[self.rank - 1] / self.radii[2]
     }
 
     /// The steps in a pass that should be fastest.
     pub fn best_steps(&self, cores: usize) -> usize {
-        let costs = (1..=self.most_steps()).map(|steps| (steps, self.tiles(steps, cores).cost));
-        costs.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(1, |(steps, _)| steps)
+        let costs = (1..=self.deepest()).map(|steps| (steps, self.tiles(steps, cores).cost));
+        let best = costs.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(1, |(steps, _)| steps);
+        self.rounds(ROUNDS.most_steps, cores).map_or(best, |_| ROUNDS.most_steps)
+    }
+
+    /// `None` unless the field fits the cores' caches, and the pass is worth more than one round.
+    pub(super) fn rounds(&self, steps: usize, cores: usize) -> Option<Rounds> {
+        let (lens, radius) = (self.lens.map(|len| len.max(1)), self.radii[0]);
+        let (slice, cells) = (lens[1] * lens[2], lens.iter().product::<usize>());
+        let most_workers = (cells / ROUNDS.cells_for_one_core).isqrt().clamp(1, cores.min(lens[0]));
+        let fitting = TILES.ring_bytes / ((2 * radius + 1) * slice * self.cell_bytes).max(1);
+        let is_in_cache = cells * self.cell_bytes <= most_workers * ROUNDS.bytes_per_core;
+        if !(self.is_whole && self.rank > 1 && is_in_cache && lens[2] <= TILES.widest_strip && fitting > 1) {
+            return None;
+        }
+        let workers = (cells.saturating_mul(steps) / TILES.fewest_cells_per_core).clamp(1, most_workers);
+        // With each further step the halo costs `radius` more slices, and a round's own costs are spread thinner.
+        let depth = ((ROUNDS.cost + cells / workers / ROUNDS.cells_per_cost) / (radius * slice))
+            .isqrt()
+            .clamp(1, self.deepest().min(fitting));
+        let tiles = Tiles { lens, counts: [workers, 1, 1], workers, cost: 0.0 };
+        let is_worth_it = steps > self.deepest().min(ROUNDS.fewest * depth);
+        is_worth_it.then(|| Rounds { tiles, depth, reach: (depth * radius).div_ceil(lens[0] / workers) })
     }
 
     pub(super) fn tiles(&self, steps: usize, cores: usize) -> Tiles {
@@ -85,10 +123,6 @@ impl Tiles {
     pub fn cells(&self, tile: usize) -> [Range<usize>; 3] {
         let [_, bands, strips] = self.counts;
         let nths = [tile / (bands * strips), tile / strips % bands, tile % strips];
-        array::from_fn(|axis| {
-            let (least, longer) = (self.lens[axis] / self.counts[axis], self.lens[axis] % self.counts[axis]);
-            let start = |nth: usize| nth * least + nth.min(longer);
-            start(nths[axis])..start(nths[axis] + 1)
-        })
+        array::from_fn(|axis| even_part(self.lens[axis], self.counts[axis], nths[axis]))
     }
 }

@@ -8,14 +8,14 @@ use core::mem::MaybeUninit;
 use core::ops::Range;
 use core::slice;
 
-use super::Outline;
 use super::line::{Level, Line};
-use super::span::{Around, Home, Piece, Pieces, Span};
+use super::span::{Around, Home, Piece, Pieces, Run, Span, Table};
+use super::{Outline, rounds};
 use crate::Pod;
 use crate::algorithms::stencil::general::{Arrays, Job, gain};
 use crate::arch::whole::{cores, share, vectorised};
 
-const CACHE_LINE: usize = 64;
+pub(super) const CACHE_LINE: usize = 64;
 
 pub(super) struct Pass<'a, T> {
     pub arrays: Arrays<T>,
@@ -27,6 +27,29 @@ pub(super) struct Pass<'a, T> {
     pub reach: usize,
     #[allow(clippy::type_complexity, reason = "it is named once")]
     pub advance: &'a dyn Fn(&Line<'_, T>, &mut [MaybeUninit<T>]),
+}
+
+/// Where a tile's cells lie, whichever arrays they are in.
+pub(super) struct Tile<'a, T> {
+    steps: usize,
+    spans: [Span<'a, T>; 3],
+    slices: Table,
+    rows: Table,
+    runs: Vec<Run>,
+}
+
+impl<'a, T> Tile<'a, T> {
+    pub fn new(pass: &Pass<'a, T>, own: [Range<usize>; 3], steps: usize) -> Self {
+        let mut spans = [0, 1, 2].map(|nth| {
+            let (axis, Range { start, end }) = (&pass.job.axes[nth], own[nth].clone());
+            Span::new(axis, axis.cut.first + start..axis.cut.first + end, pass.outline.radii[nth], steps, nth == 0)
+        });
+        // With an odd number of cache lines in a row, the rows of a ring fall in different sets.
+        let per_line = (CACHE_LINE / size_of::<T>()).max(1);
+        spans[1].ring_stride = (spans[2].ring_len.div_ceil(per_line) | 1) * per_line;
+        spans[0].ring_stride = spans[1].ring_len * spans[1].ring_stride;
+        Self { steps, slices: spans[0].table(), rows: spans[1].table(), runs: spans[2].runs(pass.reach), spans }
+    }
 }
 
 /// One step of a tile.
@@ -47,30 +70,26 @@ impl<T: Pod> Pass<'_, T> {
     /// As for [`super::step`].
     #[inline(never)]
     pub unsafe fn run(&self) {
-        let tiles = self.outline.tiles(self.job.steps as usize, cores());
+        let steps = self.job.steps as usize;
+        if let Some(rounds) = self.outline.rounds(steps, cores()) {
+            // SAFETY: the caller's condition.
+            return unsafe { rounds::take(self, rounds) };
+        }
+        let tiles = self.outline.tiles(steps, cores());
         // SAFETY: tiles write different cells, and only a single step reads any of those, each its own.
         unsafe {
             share(tiles.count(), tiles.workers, &|claims| {
                 let mut scratch = Vec::new();
-                claims.for_each(|tile| self.sweep(tiles.cells(tile), &mut scratch));
+                claims.for_each(|tile| self.sweep(&Tile::new(self, tiles.cells(tile), steps), &mut scratch));
             });
         }
     }
 
-    unsafe fn sweep(&self, own: [Range<usize>; 3], scratch: &mut Vec<T>) {
-        let (steps, radii) = (self.job.steps as usize, self.outline.radii);
-        let mut spans = [0, 1, 2].map(|nth| {
-            let (axis, Range { start, end }) = (&self.job.axes[nth], own[nth].clone());
-            Span::new(axis, axis.cut.first + start..axis.cut.first + end, radii[nth], steps, nth == 0)
-        });
-        // With an odd number of cache lines in a row, the rows of a ring fall in different sets.
-        let per_line = (CACHE_LINE / size_of::<T>()).max(1);
-        spans[1].ring_stride = (spans[2].ring_len.div_ceil(per_line) | 1) * per_line;
-        spans[0].ring_stride = spans[1].ring_len * spans[1].ring_stride;
-        let (slices, rows, runs) = (spans[0].table(), spans[1].table(), spans[2].runs(self.reach));
-        let pieces = Pieces::of(&runs, (0..steps).rev().map(|steps_after| spans[2].places(steps_after)));
+    pub unsafe fn sweep(&self, tile: &Tile<'_, T>, scratch: &mut Vec<T>) {
+        let &Tile { steps, ref spans, ref slices, ref rows, ref runs } = tile;
+        let pieces = Pieces::of(runs, (0..steps).rev().map(|steps_after| spans[2].places(steps_after)));
         let first = (slices.around(spans[0].widest.start), rows.around(spans[1].widest.start));
-        let (mut plan, lag) = (self.plan(&spans, &pieces, first, scratch), radii[0] as isize);
+        let (mut plan, lag) = (self.plan(tile, &pieces, first, scratch), self.outline.radii[0] as isize);
 
         for front in spans[0].widest.start..plan[steps - 1].places[0].end + (steps as isize - 1) * lag {
             for (nth, step) in plan.iter_mut().enumerate() {
@@ -91,13 +110,13 @@ impl<T: Pod> Pass<'_, T> {
     /// Finds room for the rings in the spare capacity of `scratch`.
     fn plan<'r>(
         &'r self,
-        spans: &[Span<'_, T>; 3],
+        &Tile { steps, ref spans, .. }: &Tile<'_, T>,
         pieces: &'r Pieces<'r>,
         (slice, row): (&'r Around, &'r Around),
         scratch: &mut Vec<T>,
     ) -> Vec<Step<'r, T>> {
         let (job, Arrays { input, earlier_input, output, .. }) = (self.job, self.arrays);
-        let (steps, room) = (job.steps as usize, spans[0].ring_len * spans[0].ring_stride + CACHE_LINE);
+        let room = spans[0].ring_len * spans[0].ring_stride + CACHE_LINE;
         scratch.reserve(((steps - 1) * room).max(spans[2].ring_len));
         let (mut previous, mut state) = ((earlier_input, Home::Field), (input, Home::Field));
         let gains = job.axes.iter().any(|axis| axis.gains());
