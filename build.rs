@@ -8,6 +8,7 @@ mod shipping;
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs};
 
 fn main() {
@@ -17,14 +18,34 @@ fn main() {
     }
 }
 
+/// In a toolkit, or where the linker looks by itself.
+fn finds_real_libcuda() -> bool {
+    for name in ["CUDA_LIBRARY_PATH", "CUDA_PATH", "CUDA_ROOT", "CUDA_TOOLKIT_ROOT_DIR", "LIBRARY_PATH"] {
+        println!("cargo:rerun-if-env-changed={name}");
+    }
+    if env::var_os("HOST") != env::var_os("TARGET") {
+        return false;
+    }
+    let name = if cfg!(windows) { "cuda.lib" } else { "libcuda.so" };
+    let mut linker = Command::new(env::var_os("RUSTC_LINKER").unwrap_or_else(|| "cc".into()));
+    let answer = linker.arg(format!("-print-file-name={name}")).output().map(|output| output.stdout);
+    let by_itself = PathBuf::from(String::from_utf8_lossy(&answer.unwrap_or_default()).trim());
+    let in_toolkits = find_cuda_helper::find_cuda_lib_dirs().into_iter().map(|folder| folder.join(name));
+    let found = in_toolkits.chain([by_itself]).find(|file| file.is_absolute() && file.is_file());
+    // It may be taken away again.
+    found.inspect(|file| println!("cargo:rerun-if-changed={}", file.display())).is_some()
+}
+
 fn run() -> Result<(), Box<dyn Error>> {
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").ok_or("cargo did not set OUT_DIR")?);
-    // cust links `libcuda`, which would stop a program from starting without a driver. The
-    // functions are defined in host/driver/forward.rs, so an empty archive will do.
-    for name in ["libcuda.a", "cuda.lib"] {
-        fs::write(out_dir.join(name), "!<arch>\n")?;
+    // cust links `libcuda`. host/driver/functions.rs defines all that it calls, so an empty archive will do. A real one
+    // must not be hidden: the linker drops it unless the program calls a newer function.
+    if !finds_real_libcuda() {
+        for name in ["libcuda.a", "cuda.lib"] {
+            fs::write(out_dir.join(name), "!<arch>\n")?;
+        }
+        println!("cargo:rustc-link-search=native={}", out_dir.display());
     }
-    println!("cargo:rustc-link-search=native={}", out_dir.display());
 
     println!("cargo:rerun-if-env-changed=GRIDSTRIDE_PTX");
     println!("cargo:rerun-if-changed=ptx");

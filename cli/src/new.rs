@@ -10,15 +10,16 @@ use crate::args::{NewArgs, Origin};
 use crate::output::Report;
 
 /// Each file of a project but its manifest.
-const FILES: [(&str, &str); 7] = [
+const FILES: [(&str, &str); 5] = [
     ("build.rs", include_str!("../template/build.rs")),
     ("src/kernels.rs", include_str!("../template/kernels.rs")),
     ("src/main.rs", include_str!("../template/main.rs")),
     ("rust-toolchain.toml", include_str!("../template/toolchain.toml")),
-    (".cargo/config.toml", include_str!("../template/config.toml")),
-    (".cargo/lib64/README", "See ../config.toml.\n"),
     (".gitignore", "/target\n"),
 ];
+
+/// Where a checkout has the crates that the manifest names.
+const CRATES: [&str; 4] = ["", "toolchain/std", "toolchain/builder", "toolchain/find-cuda"];
 
 /// Cargo refuses a program with one of these names.
 const TAKEN_NAMES: [&str; 4] = ["build", "deps", "examples", "incremental"];
@@ -64,7 +65,7 @@ fn manifest(name: &str, origin: &Origin) -> Result<String> {
         (Some(checkout), _) => {
             let shown = checkout.display();
             let whole = fs::canonicalize(checkout).with_context(|| format!("cannot find the checkout {shown}"))?;
-            let folders = [whole.clone(), whole.join("toolchain/std"), whole.join("toolchain/builder")];
+            let folders = CRATES.map(|folder| whole.join(folder).components().collect::<PathBuf>());
             let is_checkout = folders.iter().all(|folder| folder.join("Cargo.toml").is_file());
             ensure!(is_checkout, "{shown} is not the top folder of a gridstride checkout");
             ensure!(whole.to_str().is_some(), "cargo needs a path in Unicode, and {} is not", whole.display());
@@ -76,10 +77,17 @@ fn manifest(name: &str, origin: &Origin) -> Result<String> {
                 url.contains("://"),
                 "cargo needs a whole URL, such as https://host/path, ssh://git@host/path or file:///path, and `{url}` is not one"
             );
-            [(); 3].map(|()| ("git", url.to_owned()))
+            CRATES.map(|_| ("git", url.to_owned()))
         }
     };
     // A string in JSON is one in TOML too.
-    let [library, std, builder] = sources.map(|(key, place)| format!("{key} = {}", json!(place)));
-    Ok(format!(include_str!("../template/manifest.toml"), name = name, library = library, std = std, builder = builder))
+    let [library, std, builder, finder] = sources.map(|(key, place)| format!("{key} = {}", json!(place)));
+    Ok(format!(
+        include_str!("../template/manifest.toml"),
+        name = name,
+        library = library,
+        std = std,
+        builder = builder,
+        finder = finder
+    ))
 }

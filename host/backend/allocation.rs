@@ -1,6 +1,7 @@
 //! Owned memory.
 
 use std::alloc::Layout;
+use std::mem::replace;
 use std::sync::{Arc, Mutex};
 
 use cust::context::CurrentContext;
@@ -25,6 +26,8 @@ pub(crate) enum Memory {
     /// A GPU's memory from elsewhere, which can only be freed after a wait.
     Unpooled(DeviceBuffer<u8>),
     Pinned(PinnedMemory),
+    /// The address of memory that another library will free.
+    Borrowed(usize),
     #[cfg(feature = "mpi")]
     Mapped(super::mapped::MappedMemory),
 }
@@ -89,7 +92,7 @@ impl Allocation {
         let allocation =
             Self { memory, bytes, uses: Mutex::new(Uses::new()), turn: None, context: Arc::clone(context) };
         let mut usage = lock(&context.usage);
-        usage.allocations += 1;
+        usage.allocations += u64::from(!matches!(allocation.memory, Memory::Borrowed(_)));
         usage.allocated_bytes += allocation.device_bytes();
         allocation
     }
@@ -120,7 +123,7 @@ impl Allocation {
         match &self.memory {
             Memory::Empty => ALIGN,
             Memory::Host(memory) => memory.address(),
-            Memory::Pooled(address) => *address,
+            Memory::Pooled(address) | Memory::Borrowed(address) => *address,
             Memory::Unpooled(buffer) => buffer.as_device_ptr().as_raw() as usize,
             Memory::Pinned(pinned) => pinned.address,
             #[cfg(feature = "mpi")]
@@ -131,18 +134,16 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        match (&self.memory, self.context.gpu()) {
+        let (_visit, device_bytes) = (self.context.visit(), self.device_bytes());
+        // These are dropped first, and so in the context.
+        let (memory, uses) = (replace(&mut self.memory, Memory::Empty), replace(&mut *lock(&self.uses), Uses::new()));
+        match (&memory, self.context.gpu()) {
             // SAFETY: no more work can be given this memory, and all that has been is on these streams.
-            (&Memory::Pooled(address), Some(gpu)) => unsafe {
-                gpu.free(address, self.bytes, &lock(&self.uses).streams());
-            },
-            (Memory::Empty, _) | (_, None) => {}
-            (_, Some(gpu)) => {
-                gpu.bind();
-                // The driver does not promise that freeing waits for the work that uses the memory.
-                _ = CurrentContext::synchronize();
-            }
+            (&Memory::Pooled(address), Some(gpu)) => unsafe { gpu.free(address, self.bytes, &uses.streams()) },
+            (Memory::Empty | Memory::Borrowed(_), _) | (_, None) => {}
+            // The driver does not promise that freeing waits for the work that uses the memory.
+            (_, Some(_)) => _ = CurrentContext::synchronize(),
         }
-        lock(&self.context.usage).allocated_bytes -= self.device_bytes();
+        lock(&self.context.usage).allocated_bytes -= device_bytes;
     }
 }

@@ -31,6 +31,7 @@ pub(crate) use self::queue::{Marker, Queue};
 pub(crate) use self::recording::{Recording, Replay};
 use self::reserves::Reserves;
 pub(crate) use self::work::{Access, Borrowed, Params, Work};
+use crate::driver::Visit;
 
 /// Every state that these locks guard is valid between any two statements, so poison means nothing.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -62,6 +63,11 @@ impl Context {
             Backend::Gpu(gpu) => Some(gpu),
             Backend::Cpu(_) => None,
         }
+    }
+
+    /// On a GPU, makes its context current for as long as the result lives.
+    pub fn visit(&self) -> Option<Visit> {
+        self.gpu().map(Gpu::visit)
     }
 
     /// Whether it runs patterns and built-in operations as plain loops.

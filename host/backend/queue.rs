@@ -12,13 +12,13 @@ use smallvec::SmallVec;
 
 use super::uses::{StreamId, Use};
 use super::{Access, Allocation, Backend, Borrowed, Context, Gpu, Work, lock};
-use crate::driver;
+use crate::driver::{self, AnyStream};
 use crate::types::{Error, Result};
 
 pub(crate) struct Queue {
     pub(super) id: StreamId,
     /// `None` on the CPU device.
-    stream: Option<Arc<Stream>>,
+    stream: Option<Arc<AnyStream>>,
     workspace: OnceLock<Arc<Allocation>>,
     pub context: Arc<Context>,
 }
@@ -32,11 +32,11 @@ pub(crate) enum Marker {
 impl Queue {
     pub fn new(context: Arc<Context>) -> Result<Arc<Self>> {
         let stream = context.gpu().map(|gpu| gpu.call(|| Stream::new(StreamFlags::DEFAULT, None))).transpose()?;
-        Ok(Self::on(context, stream))
+        Ok(Self::on(context, stream.map(AnyStream::Owned)))
     }
 
     /// A GPU's queue needs a stream, and the CPU device's takes none.
-    pub fn on(context: Arc<Context>, stream: Option<Stream>) -> Arc<Self> {
+    pub fn on(context: Arc<Context>, stream: Option<AnyStream>) -> Arc<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let (id, stream) = (NEXT_ID.fetch_add(1, Ordering::Relaxed), stream.map(Arc::new));
         if let Some((gpu, stream)) = context.gpu().zip(stream.as_ref()) {
@@ -46,7 +46,7 @@ impl Queue {
     }
 
     pub fn gpu(&self) -> Option<(&Gpu, &Stream)> {
-        self.context.gpu().zip(self.stream.as_deref())
+        self.context.gpu().zip(self.stream.as_deref().map(|stream| &**stream))
     }
 
     /// # Safety
@@ -85,6 +85,7 @@ impl Queue {
         let _turns: SmallVec<[_; 1]> =
             accesses.iter().filter_map(|access| access.allocation.turn.as_ref()).map(lock).collect();
         let Some((gpu, stream)) = self.gpu() else { return enqueue() };
+        let _visit = gpu.visit();
         accesses
             .iter()
             .try_for_each(|access| lock(&access.allocation.uses).order(&use_of(access), &mut (gpu, stream)))?;
@@ -126,7 +127,7 @@ impl Queue {
 
     pub fn synchronize(&self) -> Result<()> {
         let Some((gpu, stream)) = self.gpu() else { return Ok(()) };
-        let launches = gpu.health.launches();
+        let (launches, _visit) = (gpu.health.launches(), gpu.visit());
         gpu.call(|| stream.synchronize())?;
         gpu.health.note_finished(self.id, launches);
         gpu.reap_streams();
@@ -149,7 +150,8 @@ impl Queue {
 impl Drop for Queue {
     fn drop(&mut self) {
         if let Some(gpu) = self.context.gpu() {
-            gpu.bind();
+            let _visit = gpu.visit();
+            self.stream = None;
             gpu.streams.retire(self.id);
             gpu.reap_streams();
         }

@@ -114,6 +114,7 @@ impl Replay {
 
 impl Drop for Replay {
     fn drop(&mut self) {
-        self.queue().context.gpu().inspect(|gpu| gpu.bind());
+        let _visit = self.queue().context.visit();
+        self.graph = None;
     }
 }

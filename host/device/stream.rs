@@ -1,7 +1,7 @@
 //! Streams, events and timing.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Device;
 use crate::backend::{Context, Marker};
@@ -94,7 +94,9 @@ impl Event {
 
 impl Drop for Event {
     fn drop(&mut self) {
-        self.context.gpu().inspect(|gpu| gpu.bind());
+        if let Some(_visit) = self.context.visit() {
+            self.marker = Marker::Cpu(Instant::now());
+        }
     }
 }
 

@@ -1,9 +1,12 @@
 //! The one module that knows the CUDA driver: its errors, and the calls that cust lacks.
 
+mod context;
 mod copy;
 mod forward;
+mod functions;
 mod graph;
 mod pool;
+mod stream;
 
 use std::error::Error as _;
 use std::ffi::{CStr, c_char, c_void};
@@ -14,12 +17,15 @@ use cust::function::Function;
 use cust::stream::Stream;
 use cust::sys::{self, CUresult};
 
+pub(crate) use self::context::{Visit, gpu_memory_at};
 pub(crate) use self::copy::{Place, Transfer, copy};
 pub(crate) use self::graph::{Chain, Graph};
 pub(crate) use self::pool::MemoryPool;
+pub(crate) use self::stream::AnyStream;
 use crate::types::Error;
 
 pub(crate) mod code {
+    pub const INVALID_VALUE: u32 = 1;
     pub const OUT_OF_MEMORY: u32 = 2;
     pub const STUB_LIBRARY: u32 = 34;
     pub const NO_DEVICE: u32 = 100;
@@ -31,6 +37,14 @@ pub(crate) mod code {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Failure(pub u32);
 
+/// What has ended a GPU's context.
+pub(crate) enum Loss {
+    Fault,
+    TimeOut,
+    /// No kernel is to blame for this.
+    Outside(&'static str),
+}
+
 pub(crate) type Outcome<T = ()> = Result<T, Failure>;
 
 impl Failure {
@@ -38,9 +52,18 @@ impl Failure {
         Self(forward::LAST_FAILURE.get())
     }
 
-    /// Whether the process can no longer use this GPU.
-    pub fn is_sticky(self) -> bool {
-        matches!(self.0, 214 | 220 | 226 | 700 | 702 | 710 | 714..=719)
+    /// Why the process can no longer use this GPU, if so.
+    pub fn loss(self) -> Option<Loss> {
+        Some(match self.0 {
+            700 | 710 | 714..=719 | 721 => Loss::Fault,
+            702 => Loss::TimeOut,
+            214 => Loss::Outside("the GPU's memory had an error that ECC could not correct"),
+            220 => Loss::Outside("an NVLink had an error that could not be corrected"),
+            226 => Loss::Outside("the GPU contained an error of the hardware, or of an access to a peer's memory"),
+            810 => Loss::Outside("the MPS server ended this client"),
+            911 => Loss::Outside("a device outside CUDA failed while the GPU waited for it"),
+            _ => return None,
+        })
     }
 
     pub fn describe(self) -> String {

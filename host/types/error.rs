@@ -65,7 +65,7 @@ pub enum Error {
     /// The CPU device found a bug in a kernel. The device still works.
     #[error(transparent)]
     Kernel(Box<Fault>),
-    /// A kernel faulted on the GPU, which this process cannot use again.
+    /// A kernel faulted or timed out on the GPU, or the GPU itself failed. This process cannot use it again.
     #[error("{0}")]
     DeviceLost(String),
     /// Any other failure of the driver.

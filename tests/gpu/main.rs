@@ -1,11 +1,10 @@
 //! Tests that need a GPU.
 
 mod harness;
+mod neighbours;
 mod pool;
 mod primitives;
 
-use gridstride::cust::memory::{CopyDestination, DeviceBuffer};
-use gridstride::cust::stream::{Stream, StreamFlags};
 use gridstride::{Boundary, Device, Error, Launch, Ptx, Result, Solver, Stencil, SumMethod, kernels, reference};
 use gridstride_kernels::lessons::{divergence, stride};
 
@@ -16,7 +15,11 @@ fn main() {
         large_fields_match_the_reference,
         large_products_match_f64_on_sampled_rows,
         copies_overlap_kernels,
-        cust_shares_buffers_and_streams,
+        rows_that_are_far_apart_are_copied_in_a_graph,
+        neighbours::cust_shares_buffers_and_streams,
+        neighbours::a_thread_is_left_as_it_was_found,
+        neighbours::borrowed_memory_and_streams_are_in_order_and_stay_their_owners,
+        neighbours::what_is_not_this_gpu_s_is_not_borrowed,
         refused_ptx_carries_the_log,
         a_fault_is_named_and_remembered,
         primitives::scans_and_counts_beyond_32_bits,
@@ -131,17 +134,21 @@ fn copies_overlap_kernels(device: &Device) -> Result<()> {
     Ok(())
 }
 
-fn cust_shares_buffers_and_streams(device: &Device) -> Result<()> {
-    device.cust_stream()?;
-    let mut theirs = DeviceBuffer::from_slice(&[1f32, 2.0, 3.0]).unwrap();
-    // SAFETY: all belong to this GPU's context, and each use ends before the next begins.
-    unsafe {
-        let device = device.with_cust_stream(Stream::new(StreamFlags::DEFAULT, None).unwrap())?;
-        let mut ours = device.buffer_from_cust(&mut theirs)?;
-        assert_eq!((device.sum(&ours)?, theirs.len()), (6.0, 0));
-        device.cust_slice_mut(ours.slice_mut(1..)?)?.copy_from(&[5.0, 7.0]).unwrap();
-        assert_eq!(device.cust_slice(&ours)?.as_host_vec().unwrap(), [1.0, 5.0, 7.0]);
-        assert_eq!(device.sum(&ours)?, 13.0);
+/// The driver takes pitches below 2 GiB. Needs 20 GiB.
+fn rows_that_are_far_apart_are_copied_in_a_graph(device: &Device) -> Result<()> {
+    // Rows of these lengths are padded, so copying them together is a 2D copy.
+    for cols in [(1 << 27) - 3, (1 << 27) + 1, (1 << 28) + 1] {
+        let mut solver = Solver::new(device, &Stencil::heat(2, 0.2f64)?, &[2, cols], Boundary::Insulated)?;
+        let (mut from, mut to) = (device.zeros(2 * cols)?, device.zeros(2 * cols)?);
+        let graph = device.record(|device| {
+            solver.copy_from(&from)?;
+            device.copy(solver.view()?, &mut to)
+        })?;
+        device.fill_random(1, &mut from)?;
+        graph.replay()?;
+        assert_eq!(solver.read(&[1..2, cols - 1..cols])?, [reference::random::<f64>(1, 2 * cols - 1)]);
+        device.axpy(-1.0, &from, &mut to)?;
+        assert_eq!(device.norm(&to)?, 0.0, "{cols} columns");
     }
     Ok(())
 }

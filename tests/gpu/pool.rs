@@ -11,12 +11,13 @@ fn resident_pages() -> usize {
     totals.split_whitespace().skip_while(|&word| word != "Rss:").nth(1).unwrap().parse::<usize>().unwrap() / 4
 }
 
-fn free_bytes() -> usize {
+fn free_bytes(device: &Device) -> usize {
+    device.cust_stream().unwrap();
     mem_get_info().unwrap().0
 }
 
 /// Queues a kernel that takes a good part of a second, and gives the event at its end.
-fn start_long_kernel(device: &Device, x: View<'_, f32>, y: ViewMut<'_, f32>) -> Result<Event> {
+pub fn start_long_kernel(device: &Device, x: View<'_, f32>, y: ViewMut<'_, f32>) -> Result<Event> {
     let kernel = device.load(kernels::PTX, divergence::branch_on_bit())?;
     // SAFETY: the callers' arrays are of one length.
     unsafe { kernel.launch(Launch::covering(x.len(), 256), (x, y, 0, 1 << 26))? };
@@ -37,7 +38,7 @@ pub fn rounds_of_allocation_leak_nothing(device: &Device) -> Result<()> {
     let x = device.upload(&[1f32; 1024])?;
     let rounds = |count: usize| {
         (0..count).try_for_each(|_| device.axpy(1.0, &x, &mut device.zeros(1024)?))?;
-        Ok::<_, Error>((free_bytes(), device.usage().allocated_bytes, resident_pages()))
+        Ok::<_, Error>((free_bytes(device), device.usage().allocated_bytes, resident_pages()))
     };
     let (before, after) = (rounds(1000)?, rounds(100_000)?);
     assert_eq!((after.0, after.1), (before.0, before.1));
@@ -51,7 +52,7 @@ pub fn dropped_streams_leak_nothing(device: &Device) -> Result<()> {
         for _ in 0..count {
             assert_eq!(device.new_stream()?.sum(&x)?, 1024.0);
         }
-        Ok::<_, Error>((free_bytes(), device.usage().allocated_bytes, resident_pages()))
+        Ok::<_, Error>((free_bytes(device), device.usage().allocated_bytes, resident_pages()))
     };
     let (before, after) = (rounds(1000)?, rounds(20_000)?);
     assert_eq!((after.0, after.1), (before.0, before.1));
@@ -96,15 +97,15 @@ pub fn the_work_of_a_dropped_stream_is_waited_for(device: &Device) -> Result<()>
 }
 
 pub fn what_the_pool_holds_is_given_back(device: &Device) -> Result<()> {
-    let (free, spare, slack) = (free_bytes(), device.info().memory_bytes / 8, 1 << 28);
+    let (free, spare, slack) = (free_bytes(device), device.info().memory_bytes / 8, 1 << 28);
     let pieces = (0..free / (1 << 30) - 1).map(|_| device.zeros::<u8>(1 << 30));
     drop(pieces.collect::<Result<Vec<_>>>()?);
     // Those frees are still queued, on a stream of another `Device`.
     let other = Device::auto()?;
     drop(other.zeros::<u8>(free - slack)?);
     other.synchronize()?;
-    assert!(free_bytes() + spare + slack > free, "{} of {free} bytes are free", free_bytes());
+    assert!(free_bytes(device) + spare + slack > free, "{} of {free} bytes are free", free_bytes(device));
     assert!(other.zeros::<u8>(free + slack).is_err());
-    assert!(free_bytes() + slack > free, "{} of {free} bytes are free after a failure", free_bytes());
+    assert!(free_bytes(device) + slack > free, "{} of {free} bytes are free after a failure", free_bytes(device));
     Ok(())
 }

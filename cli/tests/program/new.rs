@@ -5,7 +5,7 @@ use crate::support::{Desk, assert_refused};
 /// A stand-in, since a packed test has no checkout beside it.
 fn desk_with_checkout(name: &str) -> Desk {
     let desk = Desk::new();
-    for folder in ["", "toolchain/std", "toolchain/builder"] {
+    for folder in ["", "toolchain/std", "toolchain/builder", "toolchain/find-cuda"] {
         std::fs::create_dir_all(desk.path(name).join(folder)).unwrap();
         std::fs::write(desk.path(name).join(folder).join("Cargo.toml"), "").unwrap();
     }
@@ -38,7 +38,7 @@ fn any_folder_gives_a_name_that_cargo_takes() {
         ("gridstride", "my-gridstride"),
     ] {
         assert_eq!(desk.json(&format!("new {folder} --git file:///repository"))["name"], name);
-        assert_eq!(manifest(&desk, folder).matches(r#"{ git = "file:///repository" }"#).count(), 3);
+        assert_eq!(manifest(&desk, folder).matches(r#"{ git = "file:///repository" }"#).count(), 4);
     }
 }
 

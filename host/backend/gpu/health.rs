@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::backend::uses::StreamId;
 use crate::backend::{Loaded, Needs, lock};
-use crate::driver::Failure;
+use crate::driver::{Failure, Loss};
 use crate::types::Error;
 
 /// A fault ends the GPU's one context in this process, so all who opened that GPU share this.
@@ -55,34 +55,47 @@ impl Health {
     }
 
     pub fn explain(&self, failure: Failure) -> Error {
-        if !failure.is_sticky() {
-            return self.check().err().unwrap_or_else(|| failure.into());
-        }
+        let Some(loss) = failure.loss() else { return self.check().err().unwrap_or_else(|| failure.into()) };
         let message = self.lost.get_or_init(|| {
             let unfinished = lock(&self.unfinished);
-            let mut names: Vec<_> = unfinished.iter().map(|launch| format!("`{}`", launch.kernel)).collect();
-            names.sort();
-            names.dedup();
-            let culprit = match &names[..] {
-                [] => "a kernel".to_owned(),
-                [name] => format!("kernel {name}"),
-                _ => format!("one of the kernels {}", names.join(", ")),
+            let (cause, advice) = match loss {
+                Loss::Fault => {
+                    (format!("{} panicked or faulted on the GPU", culprit(&unfinished)), advice_on_a_fault(&unfinished))
+                }
+                Loss::TimeOut => (
+                    format!("{} ran past the GPU's time limit", culprit(&unfinished)),
+                    ". A GPU that drives a display stops a kernel after a few seconds: give each launch less work"
+                        .to_owned(),
+                ),
+                Loss::Outside(cause) => (cause.to_owned(), String::new()),
             };
-            let mut suspects = String::new();
-            if unfinished.iter().any(|launch| launch.needs.stack.is_some()) {
-                suspects += ". If it passes there, suspect the stack, which a kernel that recurses or calls through \
-                             pointers can overflow: see `Device::set_stack_bytes`";
-            }
-            if unfinished.iter().any(|launch| launch.needs.heap) {
-                suspects += ". The heap may have run out: see `Device::set_heap_bytes`";
-            }
-            format!(
-                "{culprit} panicked or faulted on the GPU: {}. This process cannot use that GPU again. \
-                 The CPU device reports the thread and the source line: run with \
-                 GRIDSTRIDE_DEVICE=cpu:checked, or on `Device::cpu_checked()`{suspects}",
-                failure.describe()
-            )
+            format!("{cause}: {}. This process cannot use that GPU again{advice}", failure.describe())
         });
         Error::DeviceLost(message.clone())
     }
+}
+
+fn culprit(unfinished: &[Unfinished]) -> String {
+    let mut names: Vec<_> = unfinished.iter().map(|launch| format!("`{}`", launch.kernel)).collect();
+    names.sort();
+    names.dedup();
+    match &names[..] {
+        [] => "a kernel".to_owned(),
+        [name] => format!("kernel {name}"),
+        _ => format!("one of the kernels {}", names.join(", ")),
+    }
+}
+
+fn advice_on_a_fault(unfinished: &[Unfinished]) -> String {
+    let mut advice = ". The CPU device reports the thread and the source line: run with \
+                      GRIDSTRIDE_DEVICE=cpu:checked, or on `Device::cpu_checked()`"
+        .to_owned();
+    if unfinished.iter().any(|launch| launch.needs.stack.is_some()) {
+        advice += ". If it passes there, suspect the stack, which a kernel that recurses or calls through pointers can \
+                   overflow: see `Device::set_stack_bytes`";
+    }
+    if unfinished.iter().any(|launch| launch.needs.heap) {
+        advice += ". The heap may have run out: see `Device::set_heap_bytes`";
+    }
+    advice
 }

@@ -7,8 +7,8 @@ use cust::stream::Stream;
 use super::Gpu;
 use crate::backend::uses::StreamId;
 use crate::backend::{Memory, lock};
-use crate::driver::{Outcome, code};
-use crate::types::{Error, Result};
+use crate::driver::{self, Outcome, code};
+use crate::types::{Error, Result, require};
 
 /// Room for the largest result of a reduction, an `ExactSum`.
 const MAILBOX_BYTES: usize = 1 << 10;
@@ -42,6 +42,21 @@ impl Gpu {
     pub fn allocate_apart(&self, bytes: usize) -> Result<Memory> {
         // SAFETY: any bytes are a valid `Pod`, and the host never reads these directly.
         self.call(|| unsafe { DeviceBuffer::uninitialized(bytes) }).map(Memory::Unpooled)
+    }
+
+    /// Refuses addresses that are not all this GPU's.
+    pub fn check_holds(&self, address: usize, bytes: usize) -> Result<()> {
+        let own = self.ordinal;
+        let (ordinal, reserved) = self.call(|| driver::gpu_memory_at(address)).map_err(|error| match error {
+            Error::Driver { code: code::INVALID_VALUE, .. } => {
+                Error::InvalidInput(format!("the address {address:#x} is not in the memory of gpu:{own}"))
+            }
+            other => other,
+        })?;
+        require!(ordinal == own, "the address {address:#x} is in the memory of gpu:{ordinal}, and not of gpu:{own}");
+        let room = reserved.end.saturating_sub(address);
+        require!(bytes <= room, "the memory at {address:#x} ends after {room} bytes, and not {bytes}");
+        Ok(())
     }
 
     /// Gives memory back to the pool, for when the work that is queued on `users` is done.

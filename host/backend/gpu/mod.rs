@@ -6,6 +6,7 @@ mod modules;
 mod pool;
 mod streams;
 
+use std::ffi::c_void;
 use std::sync::{Arc, Mutex};
 
 use cust::context::{Context, CurrentContext};
@@ -20,7 +21,7 @@ use self::modules::Modules;
 use self::pool::Pool;
 use self::streams::Streams;
 use super::{Backend, Borrowed, DeviceInfo, Work};
-use crate::driver::{self, Chain, Failure, Graph, Outcome};
+use crate::driver::{self, AnyStream, Chain, Failure, Graph, Outcome, Visit};
 use crate::types::{Error, Result, require};
 
 pub(crate) struct Gpu {
@@ -34,6 +35,9 @@ pub(crate) struct Gpu {
     /// All that it can hold at once.
     pub(super) resident_threads: usize,
     pub(super) health: Arc<Health>,
+    ordinal: usize,
+    /// Lets the fields above be dropped in the context.
+    last_visit: Option<Visit>,
     /// Last, so that it outlives the rest.
     context: Context,
 }
@@ -44,6 +48,7 @@ impl Gpu {
         require!(ordinal < count, "there is no gpu:{ordinal}: this machine has {count}, numbered from 0");
         let health = Health::of_gpu(ordinal);
         health.check()?;
+        let _visit = Visit::begin();
         let open = || -> Outcome<(Self, DeviceInfo)> {
             let device = Device::get_device(ordinal as u32)?;
             let attribute = |attribute| device.get_attribute(attribute).map(|value| value as u32);
@@ -69,6 +74,8 @@ impl Gpu {
                 threads_per_multiprocessor,
                 resident_threads: info.multiprocessors * threads_per_multiprocessor as usize,
                 health: Arc::clone(&health),
+                ordinal,
+                last_visit: None,
                 context,
             };
             Ok((gpu, info))
@@ -81,21 +88,30 @@ impl Gpu {
         Ok((Backend::Gpu(gpu), info))
     }
 
-    /// Makes the context current on this thread. Whatever is dropped next is dropped in it.
-    pub fn bind(&self) {
-        // If this fails, so does the call that follows, and that one is reported.
-        _ = CurrentContext::set_current(&self.context);
+    /// Makes the context current on this thread, for as long as the result lives.
+    pub fn visit(&self) -> Visit {
+        Visit::to(&self.context)
+    }
+
+    /// # Safety
+    /// As for [`AnyStream::borrow`].
+    pub unsafe fn borrow_stream(&self, handle: *mut c_void) -> Result<AnyStream> {
+        // SAFETY: the caller's condition.
+        let stream = self.call(|| unsafe { AnyStream::borrow(handle, &self.context) })?;
+        let refusal = || format!("the stream {handle:p} is not of the primary context of gpu:{}", self.ordinal);
+        stream.ok_or_else(|| Error::InvalidInput(refusal()))
     }
 
     /// Lets go of the dropped streams that have finished, and clears their kernels of any later fault.
     pub(super) fn reap_streams(&self) {
+        let _visit = self.visit();
         self.streams.reap(|id| self.health.note_finished(id, u64::MAX));
     }
 
     /// Every call to the driver goes through here.
     pub fn call<T, E: Into<Failure>>(&self, action: impl FnOnce() -> Result<T, E>) -> Result<T> {
         self.health.check()?;
-        self.bind();
+        let _visit = self.visit();
         action().map_err(|failure| self.health.explain(failure.into()))
     }
 
@@ -149,7 +165,7 @@ impl Gpu {
 impl Drop for Gpu {
     /// Unloading a module does not wait for its kernels.
     fn drop(&mut self) {
-        self.bind();
+        self.last_visit = Some(self.visit());
         _ = CurrentContext::synchronize();
     }
 }

@@ -32,6 +32,7 @@ impl Gpu {
         let line_info = text.contains("\n\t.file\t").then_some(ModuleJitOption::GenerateLineInfo(true));
         let text = CString::new(text.into_owned()).map_err(|_| Error::Ptx("the PTX holds a NUL byte".to_owned()))?;
         let options: Vec<_> = registers.map(ModuleJitOption::MaxRegisters).into_iter().chain(line_info).collect();
+        let _visit = self.visit();
         self.call(|| Module::from_ptx_cstr(&text, &options)).map(Arc::new).map_err(|error| match error {
             Error::Driver { message, code } if code != driver::code::OUT_OF_MEMORY => {
                 Error::Ptx(format!("the driver refused the PTX: {message}\n{}", driver::compile_log(&text)))

@@ -10,15 +10,15 @@ use smallvec::SmallVec;
 use super::Gpu;
 use crate::backend::lock;
 use crate::backend::uses::{StreamId, Waiter};
-use crate::driver::{self, Outcome};
+use crate::driver::{self, AnyStream, Outcome};
 use crate::types::{Error, Result};
 
 pub(crate) struct Streams {
-    live: Mutex<BTreeMap<StreamId, Arc<Stream>>>,
+    live: Mutex<BTreeMap<StreamId, Arc<AnyStream>>>,
     /// Those that have been dropped, and are kept only until their work is done.
     retired: Mutex<Vec<StreamId>>,
     /// It does nothing but wait for others and free memory, so it holds up no work.
-    collector: Arc<Stream>,
+    collector: Arc<AnyStream>,
 }
 
 impl Streams {
@@ -26,16 +26,21 @@ impl Streams {
         Ok(Self {
             live: Mutex::default(),
             retired: Mutex::default(),
-            collector: Arc::new(Stream::new(StreamFlags::DEFAULT, None)?),
+            collector: Arc::new(AnyStream::Owned(Stream::new(StreamFlags::DEFAULT, None)?)),
         })
     }
 
-    pub fn add(&self, id: StreamId, stream: &Arc<Stream>) {
+    pub fn add(&self, id: StreamId, stream: &Arc<AnyStream>) {
         lock(&self.live).insert(id, Arc::clone(stream));
     }
 
     /// It will be given no more work.
     pub fn retire(&self, id: StreamId) {
+        if self.get(id).is_some_and(|stream| matches!(*stream, AnyStream::Borrowed(_))) {
+            // Its owner may now destroy it, so the collector stands in. If this fails, the context is lost.
+            _ = self.follow(&self.collector, id);
+            self.add(id, &self.collector);
+        }
         lock(&self.retired).push(id);
     }
 
@@ -48,7 +53,7 @@ impl Streams {
         }
     }
 
-    pub fn get(&self, id: StreamId) -> Option<Arc<Stream>> {
+    pub fn get(&self, id: StreamId) -> Option<Arc<AnyStream>> {
         lock(&self.live).get(&id).cloned()
     }
 
@@ -58,7 +63,7 @@ impl Streams {
     }
 
     /// A stream whose later work comes after all that `streams` have been given.
-    pub(super) fn one_after(&self, streams: &[StreamId]) -> Outcome<Arc<Stream>> {
+    pub(super) fn one_after(&self, streams: &[StreamId]) -> Outcome<Arc<AnyStream>> {
         let live: SmallVec<[_; 2]> = streams.iter().filter_map(|&id| self.get(id)).collect();
         if let [only] = &live[..] {
             return Ok(Arc::clone(only));

@@ -139,3 +139,25 @@ fn a_product_has_ragged_tiles_and_several_turns() -> Result<()> {
     assert_same_bits(&loops().download(&found)?, &c);
     Ok(())
 }
+
+#[test]
+fn borrowed_host_memory_is_used_in_place_at_any_offset() -> Result<()> {
+    for device in [Device::cpu(), Device::open("cpu:grid")?, Device::cpu_checked()] {
+        let mut values: Vec<f32> = (0..103).map(|i| i as f32).collect();
+        let ones = device.upload(&[1.0; 101])?;
+        // SAFETY: `values` is left alone until the buffer is dropped, and the others are refused.
+        unsafe {
+            let start = values.as_mut_ptr();
+            let mut borrowed = device.borrow_raw(start.add(1), 101)?;
+            device.axpy(2.0, &ones, &mut borrowed)?;
+            assert_eq!(device.sum(&borrowed)?, 5353.0);
+            assert_eq!(device.raw_pointer(borrowed.slice(2..)?)?, start.add(3));
+            for (pointer, len) in [(std::ptr::null_mut(), 1), (start.byte_add(1), 1), (start, usize::MAX / 4)] {
+                assert_eq!(device.borrow_raw(pointer, len).unwrap_err().kind(), gridstride::ErrorKind::InvalidInput);
+            }
+            assert!(device.borrow_raw(std::ptr::null_mut::<f32>(), 0)?.is_empty() && device.raw_stream().is_err());
+        }
+        assert_eq!([values[0], values[1], values[101], values[102]], [0.0, 3.0, 103.0, 102.0]);
+    }
+    Ok(())
+}

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 use std::hash::BuildHasher;
-use std::sync::Barrier;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
@@ -137,7 +136,7 @@ fn many_devices_share_the_stacks_and_give_them_back() {
         return assert_eq!(run_apart(&["many_devices_share_the_stacks"], &[(IS_ALONE, "1")]), 1);
     }
     let mappings = || std::fs::read_to_string("/proc/self/maps").unwrap().lines().count();
-    let (before, start) = (mappings(), Barrier::new(96));
+    let (before, start) = (mappings(), std::sync::Barrier::new(96));
     let work = || -> Result<Vec<u32>> {
         let device = Device::cpu();
         let mut counts = device.zeros(2048)?;

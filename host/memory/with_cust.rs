@@ -10,14 +10,15 @@ use cust::stream::Stream;
 use super::{Buffer, View, ViewMut};
 use crate::backend::{Allocation, Gpu, Memory, Queue};
 use crate::device::Device;
+use crate::driver::AnyStream;
 use crate::types::{Error, Result};
 
 impl Device {
-    /// Also makes the context current, since the caller is about to use it.
+    /// Also leaves the context current, since the caller is about to use it.
     fn bound_gpu(&self) -> Result<(&Gpu, &Stream)> {
         self.check_live("call cust")?;
         let gpu = self.queue.gpu();
-        gpu.inspect(|(gpu, _)| gpu.bind())
+        gpu.inspect(|(gpu, _)| mem::forget(gpu.visit()))
             .ok_or_else(|| Error::InvalidInput(format!("cust needs a GPU, and this is {self}")))
     }
 
@@ -38,7 +39,7 @@ impl Device {
     /// The stream must belong to this GPU's primary context, which is the one that cust makes.
     pub unsafe fn with_cust_stream(&self, stream: Stream) -> Result<Self> {
         self.bound_gpu()?;
-        Ok(Self::on_queue(Queue::on(Arc::clone(self.context()), Some(stream))))
+        Ok(Self::on_queue(Queue::on(Arc::clone(self.context()), Some(AnyStream::Owned(stream)))))
     }
 
     /// An array as cust sees it, for work on [`Device::cust_stream`] to read.
@@ -68,11 +69,9 @@ impl Device {
 
     fn lend<T: Pod + DeviceCopy>(&self, x: View<'_, T>, writes: bool) -> Result<DeviceSlice<T>> {
         self.bound_gpu()?;
-        self.check_owns(x.allocation)?;
-        self.check_independent("call cust", &[x.access(writes)])?;
-        self.queue.lend(x.access(writes))?;
+        let address = self.lend_address(x, writes)?;
         // SAFETY: the view is device memory of this length.
-        Ok(unsafe { DeviceSlice::from_raw_parts(DevicePointer::from_raw(x.address() as u64), x.len()) })
+        Ok(unsafe { DeviceSlice::from_raw_parts(DevicePointer::from_raw(address as u64), x.len()) })
     }
 
     /// Takes over the memory of a cust buffer, which is left empty. Dropping the new buffer waits for the GPU.
