@@ -78,21 +78,21 @@ impl<T: Pod> Solver<T> {
             Convergence::reach(tolerance, most_steps, |steps| {
                 solver.take(steps - 1)?;
                 solver.take(1)?;
-                solver.largest_change(floats, 0..solver.stepper.layout.slices)
+                solver.largest_change(floats, 0..solver.shape()[0])
             })
         })
     }
 
-    /// Within some slices, in the single step that has just been taken.
-    pub(super) fn largest_change(&self, floats: Floats, slices: Range<usize>) -> Result<f64> {
+    /// Within a range of the first axis, in the single step that has just been taken.
+    pub(super) fn largest_change(&self, floats: Floats, range: Range<usize>) -> Result<f64> {
         match floats {
-            Floats::Single => self.largest_change_of::<f32>(slices),
-            Floats::Double => self.largest_change_of::<f64>(slices),
+            Floats::Single => self.largest_change_of::<f32>(range),
+            Floats::Double => self.largest_change_of::<f64>(range),
         }
     }
 
-    fn largest_change_of<'a, F: Float>(&'a self, slices: Range<usize>) -> Result<f64> {
-        let ((start, rows), lanes) = (self.stepper.layout.rows_of(slices), size_of::<T>() / size_of::<F>());
+    fn largest_change_of<'a, F: Float>(&'a self, range: Range<usize>) -> Result<f64> {
+        let ((start, rows), lanes) = (self.stepper.layout.rows_of(range), size_of::<T>() / size_of::<F>());
         let numbers = start * lanes..(start + rows.count * rows.pitch) * lanes;
         let of = |field: &'a Buffer<T>| View::<F>::of(&field.allocation).slice(numbers.clone());
         let args = (of(&self.copies.field)?, of(self.copies.before_step())?, rows.len * lanes);

@@ -15,7 +15,8 @@ use crate::types::{AnyField, Error, Result, cells, require};
 #[derive(Clone, Copy)]
 pub(super) struct Placement {
     pub whole: Layout,
-    pub first_slice: usize,
+    /// Along the first axis.
+    pub first: usize,
 }
 
 /// In the order of the rule's parameters.
@@ -78,7 +79,7 @@ impl Inputs {
         let (len, given) = (cells(shape)?, values.len() / field.cell_bytes.max(1));
         require!(len == given, "a field of shape {shape:?} has {len} cells, and this array has {given}");
         copies.try_for_each(|(input, buffer)| {
-            let rows = if input.is_table { Rows::one(len) } else { layout.rows_of(0..layout.slices).1 };
+            let rows = if input.is_table { Rows::one(len) } else { layout.all_rows() };
             let rows = in_bytes(rows, field);
             device.copy_rows(values, rows.packed(), ViewMut(buffer.slice(..rows.span())?), rows)
         })
@@ -101,14 +102,14 @@ fn upload(
         let mut line = zeros(len)?;
         return field.lend(0..0, |cell| device.upload_into(&cell.repeat(len), &mut line)).map(|()| line);
     };
-    if *is_table || layout.rank == 1 {
+    if *is_table {
         let mut whole = zeros(cells(shape)?)?;
         return field.lend(0..shape[0], |cells| device.upload_into(cells, &mut whole)).map(|()| whole);
     }
     let (mut buffer, mut done) = (zeros(layout.stored_len())?, 0);
-    while done < layout.slices && !buffer.is_empty() {
-        let first = (placement.first_slice + done) % shape[0];
-        let count = (layout.slices - done).min(shape[0] - first);
+    while done < layout.shape()[0] && !buffer.is_empty() {
+        let first = (placement.first + done) % shape[0];
+        let count = (layout.shape()[0] - done).min(shape[0] - first);
         let (start, rows) = layout.rows_of(done..done + count);
         let (start, rows) = (start * field.cell_bytes, in_bytes(rows, field));
         field.lend(first..first + count, |cells| {

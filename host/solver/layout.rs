@@ -81,13 +81,26 @@ impl Layout {
         self.rows * self.pitch
     }
 
+    /// The distance between two indices of the first axis.
+    #[cfg(feature = "mpi")]
+    pub fn first_stride(&self) -> usize {
+        self.strides()[self.axes()[0]]
+    }
+
     pub fn stored_len(&self) -> usize {
         self.slices * self.slice_len()
     }
 
-    /// Where whole slices start, and their rows.
-    pub fn rows_of(&self, slices: Range<usize>) -> (usize, Rows) {
-        (slices.start * self.slice_len(), Rows { count: slices.len() * self.rows, len: self.cols, pitch: self.pitch })
+    /// Where a range of the first axis starts, and its rows.
+    pub fn rows_of(&self, range: Range<usize>) -> (usize, Rows) {
+        if self.rank == 1 {
+            return (range.start, Rows::one(range.len()));
+        }
+        (range.start * self.slice_len(), Rows { count: range.len() * self.rows, len: self.cols, pitch: self.pitch })
+    }
+
+    pub fn all_rows(&self) -> Rows {
+        self.rows_of(0..self.shape[0]).1
     }
 
     pub fn runs(&self, region: &[Range<usize>]) -> Result<Runs> {

@@ -82,7 +82,7 @@ impl<T: Pod> Solver<T> {
     pub fn with_sides(device: &Device, stencil: &Stencil<T>, shape: &[usize], sides: Sides<T>) -> Result<Self> {
         let whole = Layout::packed(shape)?;
         stencil.check(&whole, &sides)?;
-        Self::placed(device, stencil, shape, sides, Placement { whole, first_slice: 0 })
+        Self::placed(device, stencil, shape, sides, Placement { whole, first: 0 })
     }
 
     fn placed(
@@ -259,7 +259,7 @@ impl Device {
         stencil.check(&whole, &sides)?;
         let has_previous = stencil.demand().is_some_and(|demand| demand.has_previous);
         require!(!has_previous, "a rule that reads a cell's previous value needs a `Solver`");
-        let stepper = Stepper::new(self, stencil, whole, Placement { whole, first_slice: 0 }, sides)?;
+        let stepper = Stepper::new(self, stencil, whole, Placement { whole, first: 0 }, sides)?;
         stepper.pass(Arrays { input: input.into(), output: output.into(), earlier: None }, 0..whole.slices, 1)
     }
 }

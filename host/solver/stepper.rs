@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use bytemuck::Pod;
 use gridstride_kernels::catalogue::UntypedKernels;
 use gridstride_kernels::filter;
-use gridstride_std::__private::general::{Axis, Condition, Cut, Job, Walks};
+use gridstride_std::__private::general::{Axis, Condition, Cut, Job, Slab, Walks};
 use gridstride_std::__private::tuning::{Resident, SINGLE_STEP, SWEEP, WALK};
 use gridstride_std::__private::{Edge, Pass, step_threads};
 use gridstride_std::global::packet_len;
@@ -253,8 +253,7 @@ impl<T: Pod> Stepper<T> {
         axes[0].cut = Cut::untiled(slices);
         Job {
             axes,
-            first_slice: self.placement.first_slice,
-            all_slices: self.placement.whole.slices,
+            slab: Slab { first: self.placement.first, whole: self.placement.whole.shape()[0] },
             walks: Default::default(),
             steps_before: self.steps_since,
             steps: steps as u32,

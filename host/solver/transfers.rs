@@ -113,7 +113,7 @@ impl<T: Pod> Solver<T> {
     /// # Errors
     /// [`Error::InvalidInput`] if it has another number of cells.
     pub fn copy_from<'a>(&mut self, values: impl Into<View<'a, T>>) -> Result<()> {
-        let (values, (_, rows)) = (values.into(), self.stepper.layout.rows_of(0..self.stepper.layout.slices));
+        let (values, rows) = (values.into(), self.stepper.layout.all_rows());
         self.stepper.device.copy_rows(values, rows.packed(), self.copies.field.slice_mut(..rows.span())?, rows)?;
         self.impose_sides()
     }
@@ -131,7 +131,7 @@ impl<T: Pod> Solver<T> {
     /// # Errors
     /// Only those of any operation. Rows that are padded for speed are first copied together.
     pub fn view(&mut self) -> Result<View<'_, T>> {
-        self.view_of(0..self.stepper.layout.slices)
+        self.view_of(0..self.shape()[0])
     }
 
     /// Gives `change` the field as a row-major array on the device, for any operation or kernel to write.
@@ -153,7 +153,7 @@ impl<T: Pod> Solver<T> {
     /// Those of `change`, and what it has written by then is kept.
     /// [`Error::InvalidInput`] if it makes a graph that keeps the view: record this whole call.
     pub fn with_view_mut<R>(&mut self, change: impl FnOnce(ViewMut<'_, T>) -> Result<R>) -> Result<R> {
-        let (_, rows) = self.stepper.layout.rows_of(0..self.stepper.layout.slices);
+        let rows = self.stepper.layout.all_rows();
         let len = self.view()?.len();
         let is_padded = rows.span() != len;
         let (device, copies) = (&self.stepper.device, &mut self.copies);
@@ -170,8 +170,9 @@ impl<T: Pod> Solver<T> {
         outcome
     }
 
-    pub(super) fn view_of(&mut self, slices: Range<usize>) -> Result<View<'_, T>> {
-        let (device, (start, rows)) = (&self.stepper.device, self.stepper.layout.rows_of(slices));
+    /// Of a range of the first axis.
+    pub(super) fn view_of(&mut self, range: Range<usize>) -> Result<View<'_, T>> {
+        let (device, (start, rows)) = (&self.stepper.device, self.stepper.layout.rows_of(range));
         let (stored, len) = (start..start + rows.span(), rows.count * rows.len);
         if stored.len() == len {
             return self.copies.field.slice(stored);

@@ -6,6 +6,7 @@ use ::mpi::collective::SystemOperation;
 use ::mpi::traits::{Communicator, CommunicatorCollectives, Root};
 use bytemuck::Pod;
 
+use super::abort_on_panic;
 use crate::device::{Device, default_name};
 use crate::types::{Error, ErrorKind, Result};
 
@@ -26,6 +27,7 @@ pub(super) fn agree_on<T>(world: &impl Communicator, outcome: Result<T>) -> Resu
 }
 
 fn share_failure<T>(world: &impl Communicator, outcome: Result<T, (ErrorKind, String)>) -> Result<T> {
+    abort_on_panic::arm();
     let own = if outcome.is_err() { world.rank() } else { i32::MAX };
     let mut lowest = own;
     world.all_reduce_into(&own, &mut lowest, SystemOperation::min());
@@ -37,7 +39,8 @@ fn share_failure<T>(world: &impl Communicator, outcome: Result<T, (ErrorKind, St
             root.broadcast_into(&mut header[..]);
             let mut message = message.into_bytes();
             message.resize(header[1] as usize, 0);
-            root.broadcast_into(&mut message[..]);
+            // An empty vector's address is 1, which is Open MPI's `MPI_IN_PLACE`.
+            message.chunks_mut(MAX_MESSAGE_BYTES).for_each(|part| root.broadcast_into(part));
             Err(Error::Rank {
                 rank: lowest as usize,
                 message: String::from_utf8_lossy(&message).into_owned(),

@@ -22,7 +22,7 @@ impl<T: Pod> SlabSolver<T> {
     pub(super) fn links_for(&self, steps: usize) -> Result<Vec<Link<T>>> {
         let (rank, ranks) = (self.world.rank(), self.world.size());
         let ways = agree_on(&self.world, Ways::choose(&self.world, &self.device))?;
-        let len = steps * self.reach * self.local.stepper.layout.slice_len();
+        let len = steps * self.reach * self.local.stepper.layout.first_stride();
         // A single step reads the earlier field only at the cells that it writes.
         let arrays = if steps > 1 && self.local.copies.earlier.is_some() { &[false, true][..] } else { &[false] };
         let sides = [(rank - 1, true), (rank + 1, false)].into_iter();
@@ -45,7 +45,7 @@ impl<T: Pod> SlabSolver<T> {
         let mut outcome = if passes > 0 { self.exchange_halos() } else { Ok(()) };
         for pass in 0..passes {
             if pass + 1 == passes {
-                outcome = outcome.and_then(|()| self.local.pass(self.own.clone(), steps - pass * depth));
+                outcome = outcome.and_then(|()| self.local.pass(self.slices_to_step(), steps - pass * depth));
                 self.local.complete(steps - pass * depth);
                 break;
             }
@@ -64,8 +64,18 @@ impl<T: Pod> SlabSolver<T> {
         self.fetch_edges().and(self.trade_edges())
     }
 
+    /// A line is a single slice, halos and all.
+    fn slices_to_step(&self) -> Range<usize> {
+        if self.layout.rank == 1 { 0..1 } else { self.own.clone() }
+    }
+
     /// Steps the edges first, so that they can travel while the device steps the interior.
     fn start_pass(&mut self, depth: usize) -> Result<()> {
+        if self.layout.rank == 1 {
+            self.local.pass(self.slices_to_step(), depth)?;
+            self.local.complete(depth);
+            return self.fetch_edges();
+        }
         let (Range { start, end }, width) = (self.own.clone(), depth * self.reach);
         let has = |is_upper: bool| self.links.iter().any(|link| link.neighbour.is_upper == is_upper);
         let top = if has(true) { start + width } else { start };
@@ -82,22 +92,24 @@ impl<T: Pod> SlabSolver<T> {
 
     /// Queues the copies of the slab's outermost slices.
     fn fetch_edges(&mut self) -> Result<()> {
-        let (depth, slice_len) = (self.fused_steps() * self.reach, self.local.stepper.layout.slice_len());
+        let (depth, stride) = (self.fused_steps() * self.reach, self.local.stepper.layout.first_stride());
         self.links.iter_mut().try_for_each(|link| {
             let first = if link.neighbour.is_upper { self.own.start } else { self.own.end - depth };
             let array = array_for(link.neighbour, &mut self.local.copies);
-            link.fetch(&self.device, array.slice(first * slice_len..(first + depth) * slice_len)?)
+            link.fetch(&self.device, array.slice(first * stride..(first + depth) * stride)?)
         })
     }
 
     /// Swaps those copies with the neighbours, and queues theirs into the halos.
     fn trade_edges(&mut self) -> Result<()> {
-        let (depth, slice_len) = (self.fused_steps() * self.reach, self.local.stepper.layout.slice_len());
+        let (depth, stride) = (self.fused_steps() * self.reach, self.local.stepper.layout.first_stride());
+        // An MPI library that is given device memory looks for its context.
+        let _visit = self.device.context().visit();
         Link::trade_all(&self.world, &mut self.links)?;
         self.links.iter_mut().try_for_each(|link| {
             let first = if link.neighbour.is_upper { self.own.start - depth } else { self.own.end };
             let array = array_for(link.neighbour, &mut self.local.copies);
-            link.deliver(&self.device, array.slice_mut(first * slice_len..(first + depth) * slice_len)?)
+            link.deliver(&self.device, array.slice_mut(first * stride..(first + depth) * stride)?)
         })
     }
 }

@@ -2,7 +2,9 @@
 //!
 //! A collective call must be made by every rank, in the same order and with the same arguments. If
 //! it fails on any rank, all ranks get the same [`Error::Rank`](crate::Error::Rank), so none is left waiting.
+//! After the first such call, a panic that drops a rank's `Universe` ends the whole job.
 
+mod abort_on_panic;
 mod collectives;
 mod halos;
 mod links;

@@ -13,7 +13,7 @@ use crate::device::Device;
 use crate::solver::{Layout, Placement, Solver, Stencil};
 use crate::types::{Boundary, Result, Side, Sides, require};
 
-/// A [`Solver`] for a 2D or 3D field, of which each rank holds a slab along the first axis.
+/// A [`Solver`] for a field of which each rank holds a slab along the first axis.
 ///
 /// The field has the same bits as on one device, for any number of ranks.
 pub struct SlabSolver<T> {
@@ -36,8 +36,8 @@ impl<T: Pod> SlabSolver<T> {
     /// Collective: a field of zeros, of the whole `shape`. It talks on a duplicate of `world`.
     ///
     /// # Errors
-    /// [`Error::Rank`](crate::Error::Rank) for the errors of [`Solver::new`], for a 1D field, and if a slab would be
-    /// thinner than the rule's radius.
+    /// [`Error::Rank`](crate::Error::Rank) for the errors of [`Solver::new`], and if a slab would be thinner than the
+    /// rule's radius.
     pub fn new(
         world: &impl Communicator,
         device: &Device,
@@ -81,21 +81,28 @@ impl<T: Pod> SlabSolver<T> {
         let [above, below] =
             [rank > 0, rank + 1 < ranks].map(|has_neighbour| if has_neighbour || has_ring { halo } else { 0 });
         let local_shape = [&[above + slab.len() + below], &shape[1..]].concat();
-        let placement = Placement { whole: layout, first_slice: (slab.start + layout.slices - above) % layout.slices };
+        let placement = Placement { whole: layout, first: (slab.start + shape[0] - above) % shape[0] };
         // Whatever the sides do at a halo's outer edge spoils only the halo.
         let local = Solver::placed(device, stencil, &local_shape, sides, placement)?;
-        let own = if layout.rank == 1 { 0..1 } else { above..above + slab.len() };
+        let own = above..above + slab.len();
         Ok(Self { world, device: device.clone(), layout, slab, local, own, halo, reach, links: Vec::new(), has_ring })
     }
 
     /// Collective: as [`Solver::set_stencil`].
     ///
     /// # Errors
-    /// [`Error::Rank`](crate::Error::Rank) for the errors of that.
+    /// [`Error::Rank`](crate::Error::Rank) for the errors of that, and for a filter that is wider than the first.
     pub fn set_stencil(&mut self, stencil: &Stencil<T>) -> Result<()> {
+        agree_on(&self.world, self.check_reach(stencil))?;
         check(&self.world, stencil, &self.layout, &self.local.stepper.sides, self.slab())?;
         let prepared = agree_on(&self.world, self.local.stepper.prepare(stencil))?;
         agree_on(&self.world, self.local.adopt(prepared))
+    }
+
+    fn check_reach(&self, stencil: &Stencil<T>) -> Result<()> {
+        let (own, new) = (self.reach, reach_of(stencil));
+        require!(new <= own || self.world.size() == 1, "the slabs' halos are for a radius of {own}, and not of {new}");
+        Ok(())
     }
 
     /// Collective: as [`Solver::set_step_number`].
@@ -182,17 +189,17 @@ impl<T: Pod> SlabSolver<T> {
 }
 
 fn reach_of<T: Pod>(stencil: &Stencil<T>) -> usize {
-    stencil.demand().map_or(1, |demand| demand.radius())
+    stencil.demand().map_or(stencil.radius().max(1), |demand| demand.radius())
 }
 
 /// The whole field, and this rank's part of its first axis.
 fn slab_of<T: Pod>(world: &impl Communicator, stencil: &Stencil<T>, shape: &[usize]) -> Result<(Layout, Range<usize>)> {
     let (layout, rank, ranks) = (Layout::packed(shape)?, world.rank() as usize, world.size() as usize);
-    require!(layout.rank > 1 || ranks == 1, "a 1D field cannot be split across ranks");
     let needed = if ranks > 1 { reach_of(stencil) } else { 1 };
-    let slices = if needed == 1 { "a slice".to_owned() } else { format!("{needed} slices") };
+    let unit = if layout.rank == 1 { "cell" } else { "slice" };
+    let slices = if needed == 1 { format!("a {unit}") } else { format!("{needed} {unit}s") };
     require!(
-        layout.slices >= ranks * needed,
+        shape[0] >= ranks * needed,
         "a field of shape {shape:?} is too small for {ranks} ranks: each needs {slices} of its first axis"
     );
     Ok((layout, even_part(shape[0], ranks, rank)))

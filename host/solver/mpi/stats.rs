@@ -21,7 +21,7 @@ impl<T: Float> SlabSolver<T> {
         let (world, device) = (&self.world, &self.device);
         let slab = agree_on(world, self.local.view_of(self.own.clone()))?;
         let own = agree_on(world, device.stats(slab))?;
-        let offset = self.slab.start * self.layout.slice_len();
+        let offset = self.slab.start * self.layout.first_stride();
         let indices = all_gather(world, [own.argmin(), own.argmax()].map(|index| (offset + index.unwrap_or(0)) as u64));
         let [minima, maxima] =
             [own.min(), own.max()].map(|extreme| all_gather(world, extreme.unwrap_or_else(T::zeroed)));

@@ -11,8 +11,7 @@ use crate::target::{Target, fingerprint};
 use crate::{CudaBuilderError, crash, offsets};
 
 /// For the kernel crate alone.
-pub(crate) const KERNEL_FLAGS: [&str; 5] = [
-    "-Zcrate-attr=no_std",
+pub(crate) const KERNEL_FLAGS: [&str; 4] = [
     // The host's build of the same source reports its lints.
     "--cap-lints=allow",
     // Short loops are unrolled as nvcc's are, though each bounds check is an exit. With a limit of 150, a 7-point
@@ -84,6 +83,7 @@ pub(crate) struct Compiled {
     pub ptx: String,
     /// The optimised LLVM code, which says some things that the PTX has lost.
     pub llvm: String,
+    pub bitcode: Option<Vec<u8>>,
     /// rustc's list of the files and variables that the kernel crate itself read.
     pub dep_info: String,
 }
@@ -94,6 +94,7 @@ pub(crate) struct Job<'a> {
     pub target_dir: &'a Path,
     pub is_compiler_tested: bool,
     pub flags: Vec<String>,
+    pub emits_bitcode: bool,
     pub args: Vec<String>,
     /// For the kernel crate alone.
     pub own_flags: Vec<&'a str>,
@@ -129,7 +130,9 @@ impl Job<'_> {
                 .args(flags);
             Run::of(cargo.args(kinds.iter().map(|kind| outputs.flag(kind))))
         };
-        let run = emit(&["asm", "llvm-ir", "dep-info"]).map_err(|error| match error {
+        let kinds = ["asm", "llvm-ir", "dep-info"].into_iter().chain(self.emits_bitcode.then_some("llvm-bc"));
+        let bitcode = outputs.0.join("llvm-bc");
+        let run = emit(&Vec::from_iter(kinds)).map_err(|error| match error {
             CudaBuilderError::BuildFailed(log) if crash::is_in_back_end(&log) => {
                 let llvm = emit(&["llvm-ir"]).and_then(|_| outputs.read("llvm-ir")).unwrap_or_default();
                 CudaBuilderError::BuildFailed(crash::explain(&log, &llvm))
@@ -140,6 +143,7 @@ impl Job<'_> {
             run,
             ptx: outputs.read("asm")?,
             llvm: outputs.read("llvm-ir")?,
+            bitcode: self.emits_bitcode.then(|| fs::read(&bitcode)).transpose().map_err(on_file(&bitcode))?,
             dep_info: outputs.read("dep-info")?,
         })
     }

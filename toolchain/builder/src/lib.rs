@@ -8,6 +8,7 @@
 //! The build needs the source of `core`: rustup's `rust-src` component, or its `library` folder
 //! named by the environment variable `GRIDSTRIDE_RUST_SRC`.
 
+mod arch;
 mod canaries;
 mod cargo;
 mod crash;
@@ -18,6 +19,7 @@ mod inputs;
 mod module;
 mod offsets;
 mod ptx;
+mod rust_cuda;
 mod target;
 mod toolchain;
 
@@ -26,6 +28,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::{env, fs};
 
+pub use crate::arch::NvvmArch;
 use crate::cargo::Job;
 pub use crate::error::CudaBuilderError;
 use crate::error::on_file;
@@ -34,30 +37,13 @@ use crate::host::{Host, Package};
 use crate::inputs::Inputs;
 use crate::module::{Module, divergence};
 use crate::ptx::Shortcuts;
+use crate::rust_cuda::Extras;
+pub use crate::rust_cuda::{DebugInfo, EmitOption};
 use crate::target::Target;
 use crate::toolchain::Toolchain;
 
 /// The files that this process has written. Any other may be left from an earlier run.
 static WRITTEN: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
-
-/// The oldest GPU generation that the PTX must run on. It also runs on every later one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum NvvmArch {
-    /// Volta: V100.
-    #[default]
-    Compute70 = 70,
-    /// Turing: T4, RTX 20.
-    Compute75 = 75,
-    /// Ampere: A100.
-    Compute80 = 80,
-    /// Ampere: RTX 30.
-    Compute86 = 86,
-    /// Ada: L4, RTX 40.
-    Compute89 = 89,
-    /// Hopper: H100.
-    Compute90 = 90,
-}
 
 /// The settings for one build of kernels.
 #[derive(Clone, Debug)]
@@ -70,6 +56,7 @@ pub struct CudaBuilder {
     build_args: Vec<String>,
     has_line_info: bool,
     shortcuts: Shortcuts,
+    extras: Extras,
 }
 
 impl CudaBuilder {
@@ -84,6 +71,7 @@ impl CudaBuilder {
             build_args: Vec::new(),
             has_line_info: false,
             shortcuts: Shortcuts::default(),
+            extras: Extras::default(),
         }
     }
 
@@ -163,6 +151,7 @@ impl CudaBuilder {
     /// # Errors
     /// See [`CudaBuilderError`].
     pub fn build(self) -> Result<PathBuf, CudaBuilderError> {
+        self.extras.warn_of_idle_options();
         let manifest = self.source.join("Cargo.toml");
         let module = match self.source.extension() {
             _ if manifest.is_file() => None,
@@ -182,7 +171,7 @@ impl CudaBuilder {
         let lock = fs::create_dir_all(&target_dir).and_then(|()| fs::File::create(target_dir.join("builder.lock")));
         let _lock = lock.and_then(|file| file.lock().map(|()| file)).map_err(on_file(&target_dir))?;
 
-        let (name, ptx) = match module {
+        let (name, code) = match module {
             None => self.compile(&toolchain, &manifest, &target_dir, false)?,
             Some(module) => {
                 let compile = |manifest: &Path| Ok(self.compile(&toolchain, manifest, &target_dir, true)?.1);
@@ -194,32 +183,34 @@ impl CudaBuilder {
         let mut written = WRITTEN.lock().unwrap_or_else(PoisonError::into_inner);
         written.insert(file.clone());
         if is_in_build_script() && written.insert(usual.clone()) {
-            error::write(&usual, &ptx)?;
+            error::write(&usual, &code.ptx)?;
         }
-        error::write(&file, &ptx).map(|()| file)
+        self.extras.write(&file, &code)?;
+        error::write(&file, &code.ptx).map(|()| file)
     }
 
-    /// The name of the crate's library, and its PTX. The package that is written for a module needs no features added.
+    /// The name of the crate's library, and its code. The package that is written for a module needs no features added.
     fn compile(
         &self,
         toolchain: &Toolchain,
         manifest: &Path,
         target_dir: &Path,
         is_module: bool,
-    ) -> Result<(String, String), CudaBuilderError> {
+    ) -> Result<(String, Code), CudaBuilderError> {
         let kernels = Package::read(manifest)?;
         let mut host = Host::of(&kernels, target_dir)?;
         if is_module {
             host.features = Features::default();
         }
-        let target = Target::new(toolchain, self.arch, target_dir);
+        let target = Target::new(toolchain, &self.arch.nearest_known()?, target_dir);
         let mut own_flags = Vec::from_iter(self.has_line_info.then_some(cargo::LINE_INFO));
         own_flags.extend(divergence::FLAGS.iter().filter(|_| is_module));
         let job = Job {
             manifest,
             target_dir,
             is_compiler_tested: toolchain.is_tested(),
-            flags: [target.flags(), host.cfg_flags.clone(), self.shortcuts.cfg_flags()].concat(),
+            flags: [target.flags(), self.arch.cfg_flags(), host.cfg_flags.clone(), self.shortcuts.cfg_flags()].concat(),
+            emits_bitcode: self.extras.emits_bitcode,
             args: [host.resolution_args(&Job::folder(manifest, target_dir))?, self.build_args.clone()].concat(),
             own_flags,
         };
@@ -236,8 +227,16 @@ impl CudaBuilder {
         let unshared = host.features.unshared(&compiled.run, &self.build_args, left_out, &inputs.files);
         inputs.tell_cargo();
         let name = compiled.run.kernel_crate().target.name.replace('-', "_");
-        Ok((name, ptx::finish(&compiled.ptx, &compiled.llvm, &unshared, self.shortcuts)?))
+        let ptx = ptx::finish(&compiled.ptx, &compiled.llvm, &unshared, self.shortcuts)?;
+        Ok((name, Code { ptx, llvm: compiled.llvm, bitcode: compiled.bitcode }))
     }
+}
+
+/// The kernels, in each form that a build can write.
+struct Code {
+    ptx: String,
+    llvm: String,
+    bitcode: Option<Vec<u8>>,
 }
 
 /// A test of a package that has a build script is given `OUT_DIR` too, but no `TARGET`.

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use crate::CudaBuilderError;
+use crate::arch::Processor;
 use crate::cargo::Run;
 use crate::error::{on_file, write};
 use crate::toolchain::Toolchain;
-use crate::{CudaBuilderError, NvvmArch};
 
 pub(crate) const TRIPLE: &str = "nvptx64-nvidia-cuda";
 
@@ -28,6 +29,16 @@ const FLAGS: [&str; 7] = [
     "-Clinker=true",
 ];
 
+/// For every crate but `core` and `alloc`.
+const ABOVE_THE_SYSROOT: [&str; 4] = [
+    // A crate that needs nothing of `std` may not say so.
+    "-Zcrate-attr=no_std",
+    // With `allow`, cargo would miss the warnings from which it learns about the target.
+    "--cap-lints=warn",
+    "-Aunused_attributes",
+    "-Aexplicit_builtin_cfgs_in_flags",
+];
+
 /// Overrides the user's profile. Without fat LTO, code from other crates would be missing.
 const PROFILE: [(&str, &str); 5] =
     [("LTO", "fat"), ("CODEGEN_UNITS", "1"), ("OPT_LEVEL", "3"), ("DEBUG", "false"), ("INCREMENTAL", "false")];
@@ -43,18 +54,19 @@ pub(crate) struct Target {
 }
 
 impl Target {
-    pub fn new(toolchain: &Toolchain, arch: NvvmArch, target_dir: &Path) -> Self {
+    pub fn new(toolchain: &Toolchain, processor: &Processor, target_dir: &Path) -> Self {
         let mut flags: Vec<String> = FLAGS.map(str::to_owned).into();
-        flags.push(format!("-Ctarget-cpu=sm_{}", arch as u32));
+        flags.push(format!("-Ctarget-cpu={}", processor.name));
         // A packed static that holds a reference needs PTX 7.1. Later generations start above it.
-        flags.extend((arch as u32 <= 86).then(|| "-Ctarget-feature=+ptx71".to_owned()));
+        flags.extend((processor.capability <= 86).then(|| "-Ctarget-feature=+ptx71".to_owned()));
         let sysroot = target_dir.join(format!("sysroot-{}", fingerprint(&(toolchain, &flags))));
         Self { flags, sysroot }
     }
 
     /// What rustc needs to compile a crate for the GPU.
     pub fn flags(&self) -> Vec<String> {
-        [&self.flags[..], &[format!("--sysroot={}", self.sysroot.display())]].concat()
+        [&self.flags[..], &ABOVE_THE_SYSROOT.map(str::to_owned), &[format!("--sysroot={}", self.sysroot.display())]]
+            .concat()
     }
 
     /// A cargo command for the GPU, which keeps all its files in `target_dir`.

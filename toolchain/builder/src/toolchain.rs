@@ -23,12 +23,12 @@ impl Toolchain {
     pub fn find() -> Result<Self, CudaBuilderError> {
         let library = match env::var_os(RUST_SRC_VARIABLE).filter(|folder| !folder.is_empty()) {
             Some(folder) => std::path::absolute(&folder).map_err(on_file(folder))?,
-            None => PathBuf::from(ask_rustc("--print=sysroot")?).join("lib/rustlib/src/rust/library"),
+            None => PathBuf::from(ask_rustc(&["--print=sysroot"])?).join("lib/rustlib/src/rust/library"),
         };
         if !library.join("core/Cargo.toml").is_file() {
             return Err(CudaBuilderError::MissingRustSrc(library));
         }
-        Ok(Self { description: ask_rustc("--version")?, library })
+        Ok(Self { description: ask_rustc(&["--version"])?, library })
     }
 
     pub fn version(&self) -> &str {
@@ -46,9 +46,9 @@ pub(crate) fn rustc() -> Command {
     Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()))
 }
 
-fn ask_rustc(question: &str) -> Result<String, CudaBuilderError> {
+pub(crate) fn ask_rustc(question: &[&str]) -> Result<String, CudaBuilderError> {
     let mut rustc = rustc();
-    let output = rustc.arg(question).output().map_err(on_file(rustc.get_program()))?;
+    let output = rustc.args(question).output().map_err(on_file(rustc.get_program()))?;
     Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
 

@@ -263,7 +263,12 @@ pub fn shared(site: TypeId, bytes: usize) -> *mut u8 {
 pub fn is_global(address: usize) -> bool {
     let is_off_stack =
         crate::fiber::running().map_or_else(|| whole::is_off_stack(address), |(_, stack)| !stack.contains(&address));
-    is_off_stack && with_surroundings(|block| Ok(!block.shared.holds(address)))
+    is_off_stack && !is_shared(address)
+}
+
+/// Whether `address` is in this block's shared memory.
+pub fn is_shared(address: usize) -> bool {
+    with_surroundings(|block| Ok(block.shared.holds(address)))
 }
 
 /// The block's dynamic shared memory, and its size in bytes.

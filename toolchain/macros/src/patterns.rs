@@ -90,7 +90,7 @@ impl Pattern {
 /// Whether the tokens seem to call one of the functions that tell threads apart, or make them meet.
 pub fn names_threads(tokens: Tokens) -> bool {
     const MODULES: [&str; 4] = ["thread", "warp", "block", "grid"];
-    const STARTS: [&str; 15] = [
+    const STARTS: [&str; 16] = [
         "thread_idx",
         "thread_rank",
         "thread_count",
@@ -104,6 +104,7 @@ pub fn names_threads(tokens: Tokens) -> bool {
         "warp_vote",
         "warp_shuffle",
         "warp_match",
+        "warp_reduce",
         "sync_threads",
         "sync_warp",
     ];

@@ -28,7 +28,7 @@ macro_rules! operations {
         #[track_caller]
         pub unsafe fn $name<T: $bound>(pointer: *mut T, value: T) -> T {
             // SAFETY: the caller's condition.
-            unsafe { pastey::paste!(T::[<atomic_ $name>](pointer, value)) }
+            unsafe { pastey::paste!(T::[<atomic_ $name>]::<false>(pointer, value)) }
         }
     )*};
 }
@@ -91,20 +91,27 @@ pub unsafe fn store<T: Atom>(pointer: *mut T, value: T) {
 }
 
 #[allow(clippy::missing_safety_doc, reason = "private, with the module's condition")]
-mod sealed {
+/// `SYSTEM` makes an operation atomic for the host and other GPUs too.
+pub(crate) mod sealed {
     pub trait Atom: Sized {
         fn negated(self) -> Self;
-        unsafe fn atomic_add(pointer: *mut Self, value: Self) -> Self;
-        unsafe fn atomic_exchange(pointer: *mut Self, value: Self) -> Self;
+        unsafe fn atomic_add<const SYSTEM: bool>(pointer: *mut Self, value: Self) -> Self;
+        unsafe fn atomic_exchange<const SYSTEM: bool>(pointer: *mut Self, value: Self) -> Self;
     }
 
     pub trait IntegerAtom: Sized {
-        unsafe fn atomic_min(pointer: *mut Self, value: Self) -> Self;
-        unsafe fn atomic_max(pointer: *mut Self, value: Self) -> Self;
-        unsafe fn atomic_and(pointer: *mut Self, value: Self) -> Self;
-        unsafe fn atomic_or(pointer: *mut Self, value: Self) -> Self;
-        unsafe fn atomic_xor(pointer: *mut Self, value: Self) -> Self;
+        unsafe fn atomic_min<const SYSTEM: bool>(pointer: *mut Self, value: Self) -> Self;
+        unsafe fn atomic_max<const SYSTEM: bool>(pointer: *mut Self, value: Self) -> Self;
+        unsafe fn atomic_and<const SYSTEM: bool>(pointer: *mut Self, value: Self) -> Self;
+        unsafe fn atomic_or<const SYSTEM: bool>(pointer: *mut Self, value: Self) -> Self;
+        unsafe fn atomic_xor<const SYSTEM: bool>(pointer: *mut Self, value: Self) -> Self;
     }
+}
+
+macro_rules! scoped {
+    ($instruction:expr, $($rest:tt)*) => {
+        if SYSTEM { arch::atomic_op!(concat!("sys.", $instruction), $($rest)*) } else { arch::atomic_op!($instruction, $($rest)*) }
+    };
 }
 
 /// Each method is a PTX instruction and the same change in Rust.
@@ -112,9 +119,9 @@ macro_rules! methods {
     ($($name:ident: $instruction:literal $kind:literal, $change:expr;)*) => {$(
         #[inline(always)]
         #[track_caller]
-        unsafe fn $name(pointer: *mut Self, value: Self) -> Self {
+        unsafe fn $name<const SYSTEM: bool>(pointer: *mut Self, value: Self) -> Self {
             // SAFETY: the caller's condition.
-            unsafe { arch::atomic_op!(concat!($instruction, ".", $kind), pointer, value, $change) }
+            unsafe { scoped!(concat!($instruction, ".", $kind), pointer, value, $change) }
         }
     )*};
 }
@@ -129,9 +136,9 @@ macro_rules! atom {
             }
             #[inline(always)]
             #[track_caller]
-            unsafe fn atomic_add(pointer: *mut Self, value: Self) -> Self {
+            unsafe fn atomic_add<const SYSTEM: bool>(pointer: *mut Self, value: Self) -> Self {
                 // SAFETY: the caller's condition.
-                unsafe { arch::atomic_op!(concat!("add.", $added_as), pointer, value, |a, b| $add(pointer, a, b)) }
+                unsafe { scoped!(concat!("add.", $added_as), pointer, value, |a, b| $add(pointer, a, b)) }
             }
             methods! {
                 atomic_exchange: "exch" $bits, |_: Self, new: Self| new;

@@ -1,6 +1,7 @@
 //! What a kernel calls. The same source compiles for the GPU and for gridstride's CPU device.
 //!
-//! Where rust-cuda's `cuda_std` has a name for something, this crate uses it.
+//! Where rust-cuda's `cuda_std` has a name for something, this crate uses it. The feature `rust-cuda` adds the names
+//! that only its kernels need.
 //!
 //! | Layer | Module |
 //! |---|---|
@@ -36,8 +37,8 @@ mod constant;
 mod copies;
 pub mod global;
 pub mod grid;
-mod io;
 mod math;
+mod printing;
 pub mod random;
 pub mod shared;
 pub mod thread;
@@ -49,6 +50,8 @@ mod arch;
 pub use algorithms::stencil::neighbours as stencil;
 pub use array::Index;
 pub use bytemuck::Pod;
+#[cfg(feature = "rust-cuda")]
+pub use compat::rest::root::*;
 pub use compat::{address_space, gpu_only, prelude};
 pub use constant::Constant;
 #[cfg(feature = "half")]
@@ -219,6 +222,6 @@ pub mod __private {
     pub use crate::copies::*;
     #[cfg(not(target_os = "cuda"))]
     pub use crate::instances::*;
-    pub use crate::io::{Compact, print};
+    pub use crate::printing::{Compact, print};
     pub use gridstride_macros::{compact_args, inline_on_a_gpu};
 }

@@ -4,6 +4,7 @@ use crate::arch;
 pub use crate::compat::thread::*;
 
 /// An x, a y and a z.
+#[cfg(not(feature = "rust-cuda"))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub struct Vec3<T> {

@@ -4,6 +4,8 @@
 //! the same mask, and the calling lane must be in it. Lanes that a small block lacks may be named.
 
 use crate::arch::Shuffle;
+#[cfg(feature = "rust-cuda")]
+pub use crate::compat::rest::warp::*;
 use crate::{Pod, arch, block, unroll};
 
 /// The number of lanes in a warp.
@@ -62,12 +64,9 @@ pub unsafe fn warp_vote_all(mask: u32, predicate: bool) -> bool {
 ///
 /// A GPU may split lanes that took the same branch, so no result should depend on which they are. The CPU device gives
 /// all that can come.
-///
-/// # Safety
-/// None. It is `unsafe` as rust-cuda's is.
 #[inline(always)]
 #[track_caller]
-pub unsafe fn activemask() -> u32 {
+pub fn activemask() -> u32 {
     arch::active_mask()
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use gridstride_builder::{CudaBuilder, CudaBuilderError, NvvmArch};
+use gridstride_builder::{CudaBuilder, CudaBuilderError, DebugInfo, NvvmArch};
 
 use crate::{Desk, assert_has, checkout, target_dir};
 
@@ -45,6 +45,26 @@ fn it_follows_its_sources_and_its_settings() {
         &fs::read_to_string(kernels.builder().arch(NvvmArch::Compute90).build().unwrap()).unwrap(),
         &[".target sm_90"],
     );
+}
+
+#[test]
+fn it_takes_rust_cuda_s_options_and_a_dependency_that_never_says_no_std() {
+    let kernels = KernelCrate::new();
+    let manifest = fs::read_to_string(kernels.0.path("Cargo.toml")).unwrap();
+    kernels.0.write("Cargo.toml", &(manifest + "dependencies.silent.path = 'silent'"));
+    kernels.0.write("silent/Cargo.toml", "package = { name = 'silent', edition = '2021' }");
+    kernels.0.write("silent/src/lib.rs", "#![deny(warnings)] pub const VALUE: u32 = 12340;");
+    let features = r#"cfg!(target_feature = "compute_70") as u32 + 2 * cfg!(target_feature = "compute_80") as u32"#;
+    assert_has(&kernels.build(&format!("*x = silent::VALUE + {features};")), &["12341"]);
+
+    let idle = kernels.builder().release(false).nvvm_opts(false).optix(true).override_libm(true);
+    let builder = idle.use_constant_memory_space(true).debug(DebugInfo::LineTables).arch(NvvmArch::Compute90);
+    let builder = builder.emit_llvm_ir(true).emit_llvm_bitcode(true).final_module_path(kernels.0.path("final"));
+    assert_has(&fs::read_to_string(builder.build().unwrap()).unwrap(), &["12343", ".loc"]);
+    for file in ["out/k.ll", "final"] {
+        assert_has(&fs::read_to_string(kernels.0.path(file)).unwrap(), &["ptx_kernel", "12343"]);
+    }
+    assert!(fs::read(kernels.0.path("out/k.bc")).unwrap().starts_with(b"BC"));
 }
 
 #[test]

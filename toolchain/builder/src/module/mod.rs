@@ -58,11 +58,11 @@ impl Module {
     ///
     /// Most of a program's dependencies cannot be compiled for a GPU, and only rustc can tell which the module names.
     /// So the package starts with none but ours, and gains those that rustc misses.
-    pub fn compile(
+    pub fn compile<Code>(
         &self,
         target_dir: &Path,
-        compile: impl Fn(&Path) -> Result<String, CudaBuilderError>,
-    ) -> Result<String, CudaBuilderError> {
+        compile: impl Fn(&Path) -> Result<Code, CudaBuilderError>,
+    ) -> Result<Code, CudaBuilderError> {
         // Cargo takes packages of one name and version to be the same, and would watch only the first one's files.
         let folder = target_dir.join(format!("module-{}-{}", self.host.name, self.host.version));
         write(&folder.join("src/lib.rs"), &self.root_file())?;
@@ -76,7 +76,8 @@ impl Module {
                 outcome => return outcome.inspect(|_| dependencies.warn_of_lost_features()),
             };
             let failed = quoted_after(&log, &["could not compile"]).into_iter().find(|name| *name != *self.host.name);
-            if let Some(failed) = failed.filter(|_| log.contains("can't find crate for `std`")) {
+            // Every crate is compiled as `no_std`, so one that needs `std` misses it, or names from its prelude.
+            if let Some(failed) = failed.filter(|_| log.contains("`std`") || log.contains("in this scope")) {
                 return Err(CudaBuilderError::BuildFailed(dependencies.blame(failed)));
             }
             let missing = quoted_after(&log, &["error[E0425]", "error[E0432]", "error[E0433]", "error[E0463]"]);

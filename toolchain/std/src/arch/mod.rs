@@ -14,6 +14,17 @@ pub use self::gpu::*;
 
 pub const WARP_SIZE: u32 = 32;
 
+/// A GPU's kinds of memory.
+#[cfg(feature = "rust-cuda")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum AddressSpace {
+    Global,
+    Shared,
+    Constant,
+    Local,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Shuffle {
     Index,

@@ -2,6 +2,8 @@
 //! is exported from the module in which `cuda_std` has it.
 
 pub mod atomic;
+#[cfg(feature = "rust-cuda")]
+pub mod rest;
 pub mod shared;
 pub mod thread;
 
@@ -23,6 +25,8 @@ pub mod prelude {
     pub use alloc::string::{String, ToString};
     pub use alloc::vec::Vec;
 
+    #[cfg(feature = "rust-cuda")]
+    pub use super::rest::prelude::*;
     pub use crate::{kernel, thread};
     #[cfg(target_os = "cuda")]
     pub use crate::{print, println};

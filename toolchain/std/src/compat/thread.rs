@@ -1,10 +1,14 @@
 //! A thread's place in 32 bits, and other names from `cuda_std::thread`.
 
+#[cfg(feature = "rust-cuda")]
+pub use super::rest::vectors::{Vec2, Vec3};
 use crate::arch;
+#[cfg(not(feature = "rust-cuda"))]
 use crate::thread::Vec3;
 pub use crate::thread::device_fence as grid_fence;
 
 /// An x and a y.
+#[cfg(not(feature = "rust-cuda"))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub struct Vec2<T> {

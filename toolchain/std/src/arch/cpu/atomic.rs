@@ -76,3 +76,6 @@ macro_rules! atomic_op {
     };
 }
 pub(crate) use atomic_op;
+
+#[cfg(feature = "rust-cuda")]
+pub use self::{atomic_load as system_load, compare_exchange as system_compare_exchange};

@@ -4,6 +4,8 @@ mod atomic;
 pub mod entry;
 #[cfg(feature = "half")]
 pub mod half;
+#[cfg(feature = "rust-cuda")]
+pub mod machine;
 
 use core::sync::atomic::{Ordering, fence};
 

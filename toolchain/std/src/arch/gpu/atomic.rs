@@ -60,3 +60,19 @@ macro_rules! atomic_op {
     }};
 }
 pub(crate) use atomic_op;
+
+#[cfg(feature = "rust-cuda")]
+#[inline(always)]
+pub unsafe fn system_load<T: Pod>(pointer: *mut T) -> T {
+    // SAFETY: the caller's condition.
+    unsafe { sized!("ld.relaxed.sys.b32 {}, [{}];", "ld.relaxed.sys.b64 {}, [{}];", pointer) }
+}
+
+#[cfg(feature = "rust-cuda")]
+#[inline(always)]
+pub unsafe fn system_compare_exchange<T: Pod>(pointer: *mut T, expected: T, value: T) -> T {
+    // SAFETY: the caller's condition.
+    unsafe {
+        sized!("atom.sys.cas.b32 {}, [{}], {}, {};", "atom.sys.cas.b64 {}, [{}], {}, {};", pointer, expected, value)
+    }
+}

@@ -6,6 +6,8 @@ mod atomic;
 pub mod entry;
 #[cfg(feature = "half")]
 pub mod half;
+#[cfg(feature = "rust-cuda")]
+pub mod machine;
 pub mod math;
 mod memory;
 mod newer;

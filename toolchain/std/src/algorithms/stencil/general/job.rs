@@ -215,16 +215,24 @@ impl Hole {
     }
 }
 
+/// Where a field lies along the first axis of the whole one, around which it may wrap.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Slab {
+    /// The index there of its own index 0.
+    pub first: usize,
+    /// That axis's length.
+    pub whole: usize,
+}
+
 /// One pass.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Job<T> {
     /// The slices, the rows and the columns.
     pub axes: [Axis<T>; 3],
-    /// Where slice 0 lies in the whole field, of which this one may be a slab that wraps around.
-    pub first_slice: usize,
-    /// The whole field's slices.
-    pub all_slices: usize,
+    /// Where the field lies in the whole one.
+    pub slab: Slab,
     /// For a single step: the walks of single columns, and those of packets.
     pub walks: [Walks; 2],
     /// The steps that have been taken since the clock was last moved on.

@@ -21,7 +21,7 @@ mod walk;
 pub(crate) use self::borders::gain;
 pub use self::demand::{Demand, Reach};
 pub use self::fields::{Fields, Source};
-pub use self::job::{Axis, Beyond, Condition, Cut, End, Hole, Job, MOST_RADIUS};
+pub use self::job::{Axis, Beyond, Condition, Cut, End, Hole, Job, MOST_RADIUS, Slab};
 pub use self::patch::{MOST_COLUMNS, Padded};
 pub use self::resident::resident;
 pub use self::walk::{Walks, walk};
@@ -46,18 +46,22 @@ pub struct Context<T> {
     pub previous: T,
     /// The step's number.
     pub step: u64,
+    /// In the solver's own field, which may be a slab.
     pub(crate) place: [usize; 3],
+    pub(crate) slab: Slab,
 }
 
 impl<T> Context<T> {
     /// The cell's index along each of the field's `N` axes.
     #[inline(always)]
     pub fn position<const N: usize>(&self) -> [usize; N] {
-        let mut position = [self.place[0]; N];
+        let [slice, row, col] = self.place;
+        let outermost = self.slab.first + if N == 1 { col } else { slice };
+        let mut position = [col; N];
+        position[0] = if outermost < self.slab.whole { outermost } else { outermost - self.slab.whole };
         if N == 3 {
-            position[1] = self.place[1];
+            position[1] = row;
         }
-        position[N - 1] = self.place[2];
         position
     }
 }

@@ -2,6 +2,7 @@
 
 use gridstride_macros::inline_on_a_gpu;
 
+use super::Context;
 use super::fields::Source;
 use super::job::{Condition, Job, MOST_RADIUS};
 use super::patch::Padded;
@@ -165,10 +166,10 @@ impl<'a, T, const S: usize, const R: usize, const C: usize> Place<'a, T, S, R, C
         self.is_inner || self.has_packets_beside[0] & self.has_packets_beside[1]
     }
 
-    /// Where one of the patch's cells lies in the whole field.
+    /// What a rule may ask of one of the patch's cells.
     #[inline]
-    pub(super) fn position(&self, [slice, row, col]: [isize; 3]) -> [usize; 3] {
-        let (slice, all) = (self.slices[slice as usize] + self.job.first_slice, self.job.all_slices);
-        [if slice < all { slice } else { slice - all }, self.rows[row as usize], self.cols[col as usize]]
+    pub(super) fn context(&self, [slice, row, col]: [isize; 3], previous: T, step: u64) -> Context<T> {
+        let place = [self.slices[slice as usize], self.rows[row as usize], self.cols[col as usize]];
+        Context { previous, step, place, slab: self.job.slab }
     }
 }

@@ -217,7 +217,7 @@ impl<N: Reading<Item = T>, T: Pod, F: Fields, const S: usize, const R: usize, co
             unsafe { exchange.trade_around(state, slice as isize + ahead) };
             unroll!(R, |row| unroll!(C, |col| {
                 let at = [slice as isize, row as isize, col as isize];
-                let context = Context { previous: self.before.get(at), step, place: place.position(at) };
+                let context = place.context(at, self.before.get(at), step);
                 let (borders, values) = (&exchange.borders, F::values(&self.fields, at));
                 let around = if const { SIDES != 0 } { borders.around(state, at) } else { state.around(at) };
                 let new = rule(around, values, context);

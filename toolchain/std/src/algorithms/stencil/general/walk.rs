@@ -185,7 +185,7 @@ fn advance<N: Reading<Item = T>, T: Pod, F: Fields, const C: usize>(
     let borders = Borders::<N, 1, 1, C, true> { job: place.job, room: sides.room(room) };
     unroll!(C, |col| {
         let at = [0, 0, col as isize];
-        let context = Context { previous: before.get(at), step, place: place.position(at) };
+        let context = place.context(at, before.get(at), step);
         let (old, new) = (state.get(at), rule(borders.around(state, at), F::values(fields, at), context));
         later[col] = if sides.holds(col) { old } else { new };
     });

@@ -78,8 +78,6 @@ impl<T: Pod> Line<'_, T> {
         later: &mut [MaybeUninit<T>],
     ) {
         let ((state, home), (previous, previous_home)) = (self.state, self.previous);
-        let whole_slice = self.slice.own().index + self.job.first_slice;
-        let whole_slice = whole_slice.checked_sub(self.job.all_slices).unwrap_or(whole_slice);
         for piece in self.pieces {
             let center = self.center(piece);
             let previous = previous.wrapping_add(self.offset(previous_home, piece, [0; 3]));
@@ -104,7 +102,12 @@ impl<T: Pod> Line<'_, T> {
                     let context = Context {
                         previous: if EARLIER { *previous.add(nth) } else { T::zeroed() },
                         step: self.step,
-                        place: [whole_slice, self.row.own().index, piece.around.own().index + piece.skipped + nth],
+                        place: [
+                            self.slice.own().index,
+                            self.row.own().index,
+                            piece.around.own().index + piece.skipped + nth,
+                        ],
+                        slab: self.job.slab,
                     };
                     later.get_unchecked_mut(piece.first + nth).write(rule(cells, values, context));
                 }
