@@ -6,6 +6,7 @@ mod bench;
 mod files;
 mod heat;
 mod info;
+mod launcher;
 mod measure;
 mod new;
 mod npy;
@@ -53,7 +54,7 @@ fn run(cli: Cli, team: &Team) -> Result<()> {
     team.check_can_run(matches!(cli.command, Command::Heat(_)))?;
     let device = || team.open_device(cli.device.as_deref());
     let report = match cli.command {
-        Command::Heat(args) => heat::run(&args, cli.json, team, &device()?)?,
+        Command::Heat(args) => return heat::run(&args, cli.json, team, &device()?),
         Command::Reduce(args) => reduce::run(&args, cli.json, &device()?)?,
         Command::Study(args) => study::run(&args, cli.json, &device()?)?,
         Command::Bench(args) => bench::run(&args, &device()?)?,

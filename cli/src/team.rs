@@ -1,39 +1,35 @@
 //! The processes that run one command: this one alone, or the ranks of an MPI job.
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-
 use anyhow::{Result, ensure};
 use gridstride::Device;
 #[cfg(feature = "mpi")]
 use gridstride::mpi::rsmpi::{self, topology::SimpleCommunicator, traits::*};
 
-/// What Open MPI's, MPICH's and Slurm's launchers set to the process's rank.
-const RANK_VARIABLES: [&str; 3] = ["OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"];
-const SIZE_VARIABLES: [&str; 2] = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE"];
+use crate::launcher::Launcher;
 
 pub struct Team {
     rank: usize,
     size: usize,
+    /// `None` also if MPI did not find the other ranks.
     #[cfg(feature = "mpi")]
     universe: Option<rsmpi::environment::Universe>,
 }
 
-fn from_launcher(variables: &[&str]) -> Option<usize> {
-    variables.iter().find_map(|name| std::env::var(name).ok()?.parse().ok())
-}
-
 impl Team {
     pub fn join() -> Self {
-        let (rank, size) = (from_launcher(&RANK_VARIABLES), from_launcher(&SIZE_VARIABLES));
+        let launcher = Launcher::of_this_process();
+        let (rank, size) = launcher.as_ref().and_then(|told| Some((told.rank, told.size?))).unwrap_or((0, 1));
         #[cfg(feature = "mpi")]
-        if let Some((universe, _)) = rank.and_then(|_| rsmpi::initialize_with_threading(rsmpi::Threading::Funneled)) {
-            let world = universe.world();
+        if launcher.is_some_and(|told| told.speaks_mpi)
+            && let Some((universe, _)) = rsmpi::initialize_with_threading(rsmpi::Threading::Funneled)
+            && let world = universe.world()
+            && world.size() as usize >= size
+        {
             return Self { rank: world.rank() as usize, size: world.size() as usize, universe: Some(universe) };
         }
         Self {
-            rank: rank.filter(|_| size.is_some()).unwrap_or(0),
-            size: size.unwrap_or(1),
+            rank,
+            size,
             #[cfg(feature = "mpi")]
             universe: None,
         }
@@ -57,6 +53,12 @@ impl Team {
         ensure!(
             size == 1 || cfg!(feature = "mpi"),
             "started as {size} MPI ranks, but built without MPI: install it with `--features mpi`"
+        );
+        #[cfg(feature = "mpi")]
+        ensure!(
+            size == 1 || self.universe.is_some(),
+            "started as {size} ranks, but MPI does not join them: use `srun --mpi=pmix` or `--mpi=pmi2`, or the \
+             `mpirun` of the MPI library that this program was built with"
         );
         ensure!(size == 1 || is_parallel, "started as {size} MPI ranks, but only `heat` runs across ranks");
         Ok(())
@@ -95,7 +97,7 @@ impl Team {
     }
 
     /// Gives every rank the bytes of rank `from`.
-    pub fn share(&self, from: usize, bytes: impl FnOnce() -> Result<Vec<u8>>) -> Result<Vec<u8>> {
+    fn share(&self, from: usize, bytes: impl FnOnce() -> Result<Vec<u8>>) -> Result<Vec<u8>> {
         #[allow(unused_mut, reason = "only MPI changes it")]
         let mut bytes = self.agree(if self.rank == from { bytes() } else { Ok(Vec::new()) })?;
         #[cfg(feature = "mpi")]
@@ -108,11 +110,17 @@ impl Team {
         Ok(bytes)
     }
 
-    /// Gives every rank the path that the leader has, if it has one.
-    pub fn share_path(&self, path: Option<&Path>) -> Result<Option<PathBuf>> {
-        let bytes = self.share(0, || Ok(path.map_or(vec![], |path| path.as_os_str().as_encoded_bytes().to_vec())))?;
-        // SAFETY: the bytes are those of a path in another copy of this same program.
-        Ok((!bytes.is_empty()).then(|| unsafe { OsString::from_encoded_bytes_unchecked(bytes) }.into()))
+    /// Gives the leader the bytes of rank `from`. The other ranks get none.
+    pub fn collect(&self, from: usize, bytes: impl FnOnce() -> Result<Vec<u8>>) -> Result<Vec<u8>> {
+        let bytes = self.agree(if self.rank == from { bytes() } else { Ok(Vec::new()) })?;
+        #[cfg(feature = "mpi")]
+        if let Some(world) = self.world().filter(|_| from > 0) {
+            if self.rank == from {
+                world.process_at_rank(0).send(&bytes[..]);
+            }
+            return Ok(if self.is_leader() { world.process_at_rank(from as i32).receive_vec().0 } else { Vec::new() });
+        }
+        Ok(bytes)
     }
 
     /// Every rank's values, in the order of the ranks. For small amounts.

@@ -1,6 +1,6 @@
 //! Writes a file whole or not at all: to a neighbour first, which then takes its name.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -64,11 +64,6 @@ impl WholeFile {
         Ok(file)
     }
 
-    /// Where other processes can write their parts, unless it takes its bytes only in order.
-    pub fn draft_path(&self) -> Option<&Path> {
-        self.draft.as_ref().map(|draft| &*draft.path)
-    }
-
     pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
         self.file.write_all(bytes).with_context(|| cannot_write(&self.path))
     }
@@ -126,7 +121,7 @@ fn remove_drafts_on_interrupt() {
         std::thread::Builder::new().spawn(move || {
             for signal in signals.forever() {
                 let drafts = DRAFTS.lock().unwrap_or_else(PoisonError::into_inner);
-                drafts.iter().for_each(|draft| _ = fs::remove_file(draft));
+                drafts.iter().for_each(|draft| _ = std::fs::remove_file(draft));
                 _ = signal_hook::low_level::emulate_default_handler(signal);
             }
         })

@@ -22,7 +22,7 @@ use self::setup::Setup;
 use crate::args::{Dtype, HeatArgs};
 use crate::audience::{self, Gone};
 use crate::npy::Element;
-use crate::output::{Report, note, number, say, shape_text, shortest};
+use crate::output::{note, number, say, shape_text, shortest};
 use crate::team::Team;
 
 /// The progress bar moves after passes over about this many cells.
@@ -43,12 +43,9 @@ enum Diagnostics {
     Stderr,
 }
 
-pub fn run(args: &HeatArgs, as_json: bool, team: &Team, device: &Device) -> Result<Report> {
+pub fn run(args: &HeatArgs, as_json: bool, team: &Team, device: &Device) -> Result<()> {
     let setup = team.agree(Setup::new(args))?;
     let file_takes_stdout = team.on_leader(|| outputs::plan(args, as_json)?.adopt())?;
-    if args.print && as_json {
-        save::check_printable(&setup.shape)?;
-    }
     let diagnostics = match (as_json, args.print || file_takes_stdout) {
         (true, _) => Diagnostics::Json,
         (false, true) => Diagnostics::Stderr,
@@ -66,7 +63,7 @@ fn solve<T: Float + Element>(
     diagnostics: Diagnostics,
     team: &Team,
     device: &Device,
-) -> Result<Report> {
+) -> Result<()> {
     let mut plate = Plate::<T>::new(args, &setup, team, device)?;
     let may_overflow = team.any(overflow::is_possible::<T>(team.agree(setup.fill(&mut plate))?));
     let as_json = diagnostics == Diagnostics::Json;
@@ -151,17 +148,33 @@ fn solve<T: Float + Element>(
     if args.until.is_some() {
         json["converged"] = converged.into();
     }
-    if args.print && as_json {
-        json["field"] = save::nested(&plate, team)?;
-    } else if args.print {
-        save::print(&plate, team)?;
+    match (as_json, args.print) {
+        (true, _) => print_json(&json, args.print.then_some(&plate), seconds, history, team, device),
+        (false, true) => save::print(&plate, team),
+        (false, false) => Ok(()),
+    }
+}
+
+/// One object. The field is streamed into the middle of it, and the counts after it include its download.
+fn print_json<T: Float>(
+    summary: &Value,
+    field: Option<&Plate<T>>,
+    seconds: f64,
+    history: Vec<Value>,
+    team: &Team,
+    device: &Device,
+) -> Result<()> {
+    let summary = summary.to_string();
+    team.on_leader(|| say(&summary[..summary.len() - "}".len()]))?;
+    if let Some(plate) = field {
+        team.on_leader(|| say(r#","field":"#))?;
+        save::print_nested(plate, team)?;
     }
     let moved = team.concatenate(&[[device.usage().bytes_to_device, device.usage().bytes_to_host]])?;
-    for (key, direction) in [("bytes_to_device", 0), ("bytes_to_host", 1)] {
-        json[key] = moved.iter().map(|rank| rank[direction]).sum::<u64>().into();
-    }
-    (json["seconds"], json["history"]) = (seconds.into(), history.into());
-    Ok(Report { text: String::new(), json })
+    let [to_device, to_host] = [0, 1].map(|direction| moved.iter().map(|rank| rank[direction]).sum::<u64>());
+    let mut rest = json!({ "bytes_to_device": to_device, "bytes_to_host": to_host, "seconds": seconds });
+    rest["history"] = history.into();
+    team.on_leader(|| say(&format!(",{}\n", &rest.to_string()["{".len()..])))
 }
 
 /// Takes `count` steps, and tests the last, which is number `last`.

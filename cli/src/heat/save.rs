@@ -1,32 +1,17 @@
 //! Gets the field out: as a `.npy` file, a picture or text. Each rank reads its own slab.
 
 use std::fmt::Write as _;
-use std::fs::OpenOptions;
-use std::io::{Seek, SeekFrom, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use gridstride::{Float, Stats};
-use serde_json::Value;
 
 use super::plate::Plate;
-use crate::files::{WholeFile, cannot_write};
+use crate::files::WholeFile;
 use crate::npy::{Kind, Region, blocks, flat_index, header_bytes};
 use crate::output::{number, say, shortest};
 use crate::team::Team;
 use crate::{audience, picture};
-
-/// JSON is built in memory, at many times the field's size.
-const MAX_JSON_CELLS: usize = 1 << 22;
-
-pub fn check_printable(shape: &[usize]) -> Result<()> {
-    let cells = shape.iter().fold(1usize, |cells, &len| cells.saturating_mul(len));
-    ensure!(
-        cells <= MAX_JSON_CELLS,
-        "--print with --json takes at most {MAX_JSON_CELLS} cells, and this field has {cells}; use --output"
-    );
-    Ok(())
-}
 
 /// A file that is written, but not yet in its place. Only the leader has it.
 #[must_use]
@@ -38,32 +23,17 @@ impl Written {
     }
 }
 
+/// The leader writes all of it. On NFS, machines that write next to each other in one file can undo each other's bytes.
 pub fn npy<T: Float>(path: &Path, plate: &Plate<T>, team: &Team) -> Result<Written> {
     let mut file = team.on_leader(|| WholeFile::start(path).map(Some))?;
     let header = header_bytes(Kind::Float, size_of::<T>(), plate.shape());
     team.agree(file.iter_mut().try_for_each(|file| file.append(&header)))?;
-    if let Some(draft) = team.share_path(file.as_ref().and_then(WholeFile::draft_path))? {
-        team.agree(write_slab(&draft, header.len(), plate).with_context(|| cannot_write(path)))?;
-    } else {
-        // Only the leader can reach a stream.
-        for (rank, region) in blocks_of_all_ranks(plate, team)? {
-            let bytes = team.share(rank, || Ok(bytemuck::cast_slice(&plate.read(&region)?).to_vec()))?;
-            team.agree(file.iter_mut().try_for_each(|file| file.append(&bytes)))?;
-        }
+    for (rank, region) in blocks_of_all_ranks(plate, team)? {
+        let bytes = team.collect(rank, || Ok(bytemuck::cast_slice(&plate.read(&region)?).to_vec()))?;
+        team.agree(file.iter_mut().try_for_each(|file| file.append(&bytes)))?;
     }
     team.agree(file.iter().try_for_each(WholeFile::sync))?;
     Ok(Written(file))
-}
-
-fn write_slab<T: Float>(draft: &Path, data_start: usize, plate: &Plate<T>) -> Result<()> {
-    let (shape, mut draft) = (plate.shape(), OpenOptions::new().write(true).open(draft)?);
-    let first = plate.slab().start * shape[1..].iter().product::<usize>();
-    draft.seek(SeekFrom::Start((data_start + first * size_of::<T>()) as u64))?;
-    for region in blocks(shape, plate.slab()) {
-        draft.write_all(bytemuck::cast_slice(&plate.read(&region)?))?;
-    }
-    // Each rank syncs its own part, since it may be on another machine.
-    Ok(draft.sync_all()?)
 }
 
 /// The whole field in order, as blocks with the rank that holds each.
@@ -83,9 +53,11 @@ pub fn png<T: Float>(path: &Path, plate: &Plate<T>, range: [f64; 2], team: &Team
     let (rows, cols) = (if shape.len() == 1 { 1 } else { shape[0] }, shape[shape.len() - 1]);
     let sampled_cols = picture::samples(cols);
     let mut cells = Vec::new();
+    // A line is split along its columns.
+    let (own_rows, own_cols) = if shape.len() == 1 { (0..1, plate.slab()) } else { (plate.slab(), 0..cols) };
     let mut sample_row = |row: usize| -> Result<()> {
         let lead = [row..row + 1, shape[shape.len() / 2] / 2..shape[shape.len() / 2] / 2 + 1];
-        for run in blocks(&[cols], 0..cols) {
+        for run in blocks(&[cols], own_cols.clone()) {
             let values = plate.read(&[&lead[..shape.len() - 1], &run].concat())?;
             cells.extend(
                 sampled_cols.iter().filter(|col| run[0].contains(col)).map(|col| values[col - run[0].start].into()),
@@ -93,23 +65,43 @@ pub fn png<T: Float>(path: &Path, plate: &Plate<T>, range: [f64; 2], team: &Team
         }
         Ok(())
     };
-    team.agree(
-        picture::samples(rows).into_iter().filter(|row| plate.slab().contains(row)).try_for_each(&mut sample_row),
-    )?;
+    team.agree(picture::samples(rows).into_iter().filter(|row| own_rows.contains(row)).try_for_each(&mut sample_row))?;
     let cells: Vec<f64> = team.concatenate(&cells)?;
     team.on_leader(|| WholeFile::holding(path, &picture::heat_map(&cells, [rows, cols], range)?).map(Some)).map(Written)
 }
 
-/// A line for each row, and an empty one between planes. The leader prints each rank's blocks in turn.
+/// A line for each row, and an empty one between planes.
 pub fn print<T: Float>(plate: &Plate<T>, team: &Team) -> Result<()> {
     let shape = plate.shape();
     let (cols, plane) = (shape[shape.len() - 1], if shape.len() == 3 { shape[1] * shape[2] } else { usize::MAX });
+    print_cells(plate, team, |text, index, value| {
+        let before = if index > 0 && index % plane == 0 { "\n" } else { "" };
+        write!(text, "{before}{}{}", shortest(value), if (index + 1) % cols == 0 { '\n' } else { ' ' })
+    })
+}
+
+/// As nested lists of JSON.
+pub fn print_nested<T: Float>(plate: &Plate<T>, team: &Team) -> Result<()> {
+    let shape = plate.shape();
+    let list_lens: Vec<usize> = (0..shape.len()).map(|axis| shape[axis..].iter().product()).collect();
+    let lists_starting_at = |index: usize| list_lens.iter().filter(|&&len| index.is_multiple_of(len)).count();
+    print_cells(plate, team, |text, index, value| {
+        let (opened, closed) = (&"[[["[..lists_starting_at(index)], &"]]]"[..lists_starting_at(index + 1)]);
+        write!(text, "{}{opened}{}{closed}", if index > 0 { "," } else { "" }, number(value))
+    })
+}
+
+/// The leader prints each rank's blocks in turn. `show` is given a cell's flat index.
+fn print_cells<T: Float>(
+    plate: &Plate<T>,
+    team: &Team,
+    show: impl Fn(&mut String, usize, T) -> std::fmt::Result,
+) -> Result<()> {
     for (rank, region) in blocks_of_all_ranks(plate, team)? {
-        let text = team.share(rank, || {
+        let text = team.collect(rank, || {
             let mut text = String::new();
-            for (index, value) in (flat_index(&region, shape)..).zip(plate.read(&region)?) {
-                let before = if index > 0 && index % plane == 0 { "\n" } else { "" };
-                write!(text, "{before}{}{}", shortest(value), if (index + 1) % cols == 0 { '\n' } else { ' ' })?;
+            for (index, value) in (flat_index(&region, plate.shape())..).zip(plate.read(&region)?) {
+                show(&mut text, index, value)?;
             }
             Ok(text.into_bytes())
         })?;
@@ -119,12 +111,4 @@ pub fn print<T: Float>(plate: &Plate<T>, team: &Team) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// The field as nested lists.
-pub fn nested<T: Float>(plate: &Plate<T>, team: &Team) -> Result<Value> {
-    let own: Result<Vec<_>> = blocks(plate.shape(), plate.slab()).map(|region| plate.read(&region)).collect();
-    let cells = team.concatenate(&team.agree(own)?.concat())?.into_iter().map(number).collect();
-    let group = |items: Vec<Value>, &len: &usize| items.chunks(len).map(Value::from).collect();
-    Ok(plate.shape()[1..].iter().rev().fold(cells, group).into())
 }

@@ -43,23 +43,51 @@ macro_rules! elements {
 
 elements!(f32, f64, i32, u32, i64, u64);
 
+/// NumPy's letters and names for a type, as a kind and a size. As there, a `long` has this machine's size.
+fn with_size(name: &str) -> &str {
+    let long = |codes: [&'static str; 2]| codes[usize::from(size_of::<std::ffi::c_long>() == 8)];
+    match name {
+        "?" | "bool" | "bool_" => "b1",
+        "b" | "int8" | "byte" => "i1",
+        "h" | "int16" | "short" => "i2",
+        "i" | "int32" | "intc" => "i4",
+        "q" | "p" | "n" | "int64" | "longlong" | "intp" | "int" | "int_" => "i8",
+        "l" | "long" => long(["i4", "i8"]),
+        "B" | "uint8" | "ubyte" => "u1",
+        "H" | "uint16" | "ushort" => "u2",
+        "I" | "uint32" | "uintc" => "u4",
+        "Q" | "P" | "N" | "uint64" | "ulonglong" | "uintp" | "uint" => "u8",
+        "L" | "ulong" => long(["u4", "u8"]),
+        "e" | "float16" | "half" => "f2",
+        "f" | "float32" | "single" => "f4",
+        "d" | "float64" | "double" | "float" | "float_" => "f8",
+        "g" | "float96" | "float128" | "longdouble" => "f16",
+        "F" | "D" | "G" | "csingle" | "cdouble" | "clongdouble" => "c16",
+        _ if name.starts_with("complex") => "c16",
+        "object" | "object_" => "O",
+        "c" | "str" | "str_" | "unicode" | "bytes" | "bytes_" => "S",
+        _ if name.starts_with("datetime64") || name.starts_with("timedelta64") => "M",
+        _ => name,
+    }
+}
+
 impl Dtype {
-    /// Takes a description such as `<f8`.
+    /// Takes a description such as `<f8`, `<d` or `float64`.
     pub fn parse(description: &str) -> Result<Self> {
         let big_endian = description.starts_with('>') || cfg!(target_endian = "big") && !description.starts_with('<');
-        let code = description.trim_start_matches(['<', '>', '|', '=']);
+        let code = with_size(description.trim_start_matches(['<', '>', '|', '=']));
         let (letter, size) = code.split_at_checked(1).unwrap_or_default();
         let kind = match (letter, size) {
             ("b", "1") => Ok(Kind::Bool),
             ("i", "1" | "2" | "4" | "8") => Ok(Kind::Signed),
             ("u", "1" | "2" | "4" | "8") => Ok(Kind::Unsigned),
             ("f", "2" | "4" | "8") => Ok(Kind::Float),
-            ("f", _) => Err("floats of more than 64 bits; save it with `.astype(float)`"),
-            ("c", _) => Err("complex numbers; save `.real`, `.imag` or `abs()` of it"),
+            ("f", "12" | "16") => Err("floats of more than 64 bits; save it with `.astype(float)`"),
+            ("c", "8" | "16" | "24" | "32") => Err("complex numbers; save `.real`, `.imag` or `abs()` of it"),
             ("O", _) => Err("Python objects; save it with `.astype(float)`"),
-            ("S" | "U", _) => Err("strings, and not numbers"),
+            ("S" | "U" | "a", _) => Err("strings, and not numbers"),
             ("M" | "m", _) => Err("dates or times; save it with `.astype('int64')`"),
-            _ => Err("a type that is not a float, an integer or a bool"),
+            _ => Err("a type that is not one of NumPy's floats, integers or bools"),
         };
         match kind {
             Ok(kind) => Ok(Self { kind, bytes: size.parse()?, big_endian }),

@@ -57,6 +57,21 @@ fn every_type_order_and_version_gives_the_same_result() {
 }
 
 #[test]
+fn a_type_s_other_names_read_alike() {
+    let desk = Desk::new();
+    let reduced = |descr: &str| {
+        desk.write("x.npy", npy_with(1, &format!("'{descr}'"), "False", "(2,)", &[0xc1, 2, 0x83, 0xb4].repeat(4)));
+        desk.json("reduce x.npy --device cpu")
+    };
+    for names in
+        ["<f8 <d d float64 double float", ">f4 >f", "f4 single", "f2 e", "i1 b int8", "b1 ? bool", "u8 Q uint64"]
+    {
+        let found: Vec<_> = names.split(' ').map(reduced).collect();
+        assert!(found.iter().all(|figures| *figures == found[0]), "{names}");
+    }
+}
+
+#[test]
 fn fortran_order_across_several_blocks() {
     let desk = Desk::new();
     for shape in [&[1100, 1001][..], &[1030, 1025, 2]] {
@@ -109,6 +124,9 @@ fn other_files_are_named_for_what_they_are() {
         (b"\x93NUMPY\x04\x00....".to_vec(), "version 4"),
         (b"\x93NUMPY\x02\x00\xff\xff\xff\xff".to_vec(), "damaged"),
         (typed("'<c16'"), "complex"),
+        (typed("'complex128'"), "complex numbers"),
+        (typed("'<g'"), "64 bits"),
+        (typed("'<f3'"), "not one of NumPy's"),
         (typed("'|O'"), "objects"),
         (typed("'<U3'"), "strings"),
         (typed("'<f16'"), "64 bits"),

@@ -92,3 +92,28 @@ fn bad_fields_are_refused() {
         desk.refuses("heat --input in.npy --dtype f32", &[words]);
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_field_of_many_small_lists_is_printed_in_little_memory() {
+    let desk = Desk::new();
+    let line = "ulimit -d 200000; RAYON_NUM_THREADS=2 $0 heat --size 1100000x1x1 --steps 0 --device cpu --print --json";
+    let text = printed(desk.shell(line));
+    let field = format!(r#","field":[[[100.0]],{}[[0.0]]],"bytes"#, "[[0.0]],".repeat(1_099_998));
+    assert!(text.contains(&field) && text.ends_with("}\n"));
+}
+
+#[test]
+fn srun_s_tasks_do_not_each_run_the_job_and_a_batch_script_does() {
+    let desk = Desk::new();
+    let run = |variables: &str| {
+        let variables = variables.split(' ').filter_map(|pair| pair.split_once('='));
+        let variables = variables.map(|(name, value)| (format!("SLURM_{name}"), value));
+        desk.command(&program(), "heat --size 4x4 --output out.npy").envs(variables).output().unwrap()
+    };
+    assert_refused(run("PROCID=0 NTASKS=4 STEP_ID=0 STEP_NUM_TASKS=4"), &["started as 4", "MPI"]);
+    assert!(!run("PROCID=3 NTASKS=4").status.success() && desk.names().is_empty());
+    for alone in ["PROCID=0 NTASKS=4", "PROCID=0 NTASKS=4 STEP_ID=4294967290", "PROCID=0 NTASKS=4 STEP_NUM_TASKS=1"] {
+        printed(run(alone));
+    }
+}

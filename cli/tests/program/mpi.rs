@@ -39,9 +39,11 @@ fn any_number_of_ranks_gives_the_same_bits() {
     for (shape, options) in [
         (&[70, 131][..], "--fused-steps 16 --steps 37"),
         (&[5, 9], "--steps 150 --dtype f32"),
+        (&[301], "--fused-steps 5 --steps 37"),
         (&[14, 5, 9], "--fused-steps 3 --steps 10"),
     ] {
-        desk.write("in.npy", fortran_npy(shape, &random(shape.iter().product())));
+        let save = if shape.len() == 1 { npy } else { fortran_npy };
+        desk.write("in.npy", save(shape, &random(shape.iter().product())));
         for boundary in ["fixed", "insulated", "periodic"] {
             let args = format!("heat --input in.npy --output out.npy --png out.png --boundary {boundary} {options}");
             let alone = desk.json(&args);
@@ -83,6 +85,8 @@ fn materials_sides_and_convergence_are_the_same_across_ranks() {
 fn the_leader_prints_every_slab() {
     let (desk, args) = (Desk::new(), "heat --size 5x5 --steps 2 --print");
     assert_eq!(printed(mpirun(&desk, &[(3, args)])), printed(desk.run(args)));
+    let split: Value = serde_json::from_str(&printed(mpirun(&desk, &[(3, &format!("{args} --json"))]))).unwrap();
+    assert_eq!(split["field"], desk.json(args)["field"]);
 }
 
 #[test]
@@ -95,7 +99,7 @@ fn a_failure_on_one_rank_is_one_message_and_spares_the_output() {
     let cases: [(&[Job], &[&str]); 7] = [
         (&[(3, "heat --input in.npy --output out.npy")], &["rank 2", "[5, 1] is NaN"]),
         (&[(4, "heat --size 3x9 --output out.npy")], &["too small for 4 ranks"]),
-        (&[(2, "heat --size 99 --output out.npy")], &["1D"]),
+        (&[(3, "heat --size 2 --output out.npy")], &["each needs a cell"]),
         (&[(2, "heat --output nowhere/out.npy")], &["rank 0", "cannot write"]),
         (&[(3, "heat --input huge.npy --steps 99999999999 --output out.npy")], &["overflowed"]),
         (&[(2, "heat --output out.npy --png ./out.npy")], &["overwrite"]),

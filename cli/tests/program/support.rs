@@ -10,6 +10,7 @@ pub fn program() -> String {
 }
 
 /// It would take hours.
+#[cfg(unix)]
 pub const LONG_RUN: &str = "heat --size 100x100 --steps 99999999999";
 
 /// An empty folder to run in.
