@@ -52,7 +52,15 @@ pub fn pack() -> Result<()> {
     build("build -p ports", &[("ports", "ports")])?;
 
     let examples = "--manifest-path examples/Cargo.toml --target-dir target";
-    let checked = ["conjugate-gradient", "histogram", "monte-carlo", "reaction-diffusion", "rust-cuda", "seismic"];
+    let checked = [
+        "conjugate-gradient",
+        "histogram",
+        "monte-carlo",
+        "other-crates",
+        "reaction-diffusion",
+        "rust-cuda",
+        "seismic",
+    ];
     build(&format!("build {examples}"), &checked.map(|name| (name, name)))?;
     build(&format!("build --release {examples} -p patterns"), &[("patterns", "patterns")])?;
     for script in SCRIPTS.map(Path::new) {

@@ -1,5 +1,7 @@
 //! Launches rust-cuda-style kernels with plain cust, and then on gridstride's CPU device.
 
+mod rest;
+
 use std::error::Error;
 
 use cust::prelude::*;
@@ -46,8 +48,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     let multiples = |factor: usize| (0..LEN).map(|i| (factor * i) as f32).collect::<Vec<_>>();
     let expected = ((0..LEN).map(|i| (5 * (i ^ 63)) as f32).collect(), multiples(5).iter().sum(), 4);
     assert_eq!(on_the_cpu(&multiples(3), &multiples(4))?, expected);
+    let device = Device::auto()?;
+    // SAFETY: the PTX is that of these kernels.
+    [&Device::cpu_checked(), &device]
+        .into_iter()
+        .try_for_each(|device| unsafe { rest::check(device, Ptx::new(PTX)) })?;
     println!("right on the CPU device");
-    if Device::auto()?.is_gpu() {
+    if device.is_gpu() {
         assert_eq!(with_cust(&multiples(3), &multiples(4))?, expected);
         println!("right on the GPU, through cust");
     }

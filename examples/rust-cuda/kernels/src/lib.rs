@@ -2,6 +2,8 @@
 
 #![allow(clippy::missing_safety_doc, improper_ctypes_definitions, static_mut_refs)]
 
+mod rest;
+
 use core::mem::MaybeUninit;
 use core::ptr::addr_of_mut;
 use core::sync::atomic::Ordering;
@@ -9,6 +11,7 @@ use core::sync::atomic::Ordering;
 use cuda_std::atomic::{AtomicF32, mid};
 use cuda_std::prelude::*;
 use cuda_std::{GpuFloat, address_space, shared_array, warp};
+pub use rest::*;
 
 #[kernel]
 pub unsafe fn hypotenuse(a: &[f32], b: &[f32], c: *mut f32) {

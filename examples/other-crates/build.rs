@@ -1,0 +1,3 @@
+fn main() {
+    gridstride_builder::CudaBuilder::new("src/kernels.rs").build().unwrap();
+}
