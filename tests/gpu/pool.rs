@@ -21,8 +21,9 @@ pub fn start_long_kernel(device: &Device, x: View<'_, f32>, y: ViewMut<'_, f32>)
     let kernel = device.load(kernels::PTX, divergence::branch_on_bit())?;
     // SAFETY: the callers' arrays are of one length.
     unsafe { kernel.launch(Launch::covering(x.len(), 256), (x, y, 0, 1 << 26))? };
+    let stream = device.cust_stream()?;
     let end = Event::new(EventFlags::DEFAULT).unwrap();
-    end.record(device.cust_stream()?).unwrap();
+    end.record(stream).unwrap();
     Ok(end)
 }
 
