@@ -29,9 +29,9 @@ pub(crate) struct Transfer {
 }
 
 impl Transfer {
-    /// The same copy, in pieces whose pitches the driver accepts.
+    /// The same copy, in pieces whose pitches the driver accepts. A single run may come with any pitch.
     pub(super) fn rectangles(self) -> impl Iterator<Item = Self> {
-        let fits = self.from.pitch.max(self.to.pitch) <= MAX_PITCH;
+        let fits = self.rows > 1 && self.from.pitch.max(self.to.pitch) <= MAX_PITCH;
         let runs = (0..if fits { 0 } else { self.rows }).flat_map(move |row| {
             (0..self.row_bytes).step_by(MAX_PITCH).map(move |start| {
                 let row_bytes = MAX_PITCH.min(self.row_bytes - start);

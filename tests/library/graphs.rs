@@ -67,6 +67,17 @@ fn an_earlier_handle_refuses_what_the_graph_would_miss() -> Result<()> {
 }
 
 #[test]
+fn a_solver_s_unpadded_rows_are_copied_as_one_run() -> Result<()> {
+    let device = Device::auto()?;
+    let mut plate = Solver::new(&device, &Stencil::heat(2, 0.2f32)?, &[3, 5], Boundary::Fixed)?;
+    let values: Vec<f32> = (0..15).map(|i| i as f32).collect();
+    let start = device.upload(&values)?;
+    device.record(|_| plate.copy_from(&start))?.replay()?;
+    assert_eq!(plate.read_all()?, values);
+    Ok(())
+}
+
+#[test]
 fn other_threads_and_a_panic_leave_no_recording_behind() -> Result<()> {
     let (mut x, device) = (upload_at(0, &[0f32; 4]), device());
     device.record(|_| std::thread::scope(|scope| scope.spawn(|| device.fill(1.0, &mut x)).join().unwrap()))?;

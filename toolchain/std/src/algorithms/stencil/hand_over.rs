@@ -105,10 +105,10 @@ impl Timetable {
     }
 }
 
-/// Ends so many rounds. The stages may come to it from different loops, as whole warps may.
+/// Ends so many rounds. The stages may come to it from different loops, which the aligned barrier does not allow.
 #[inline_on_a_gpu]
 pub(super) fn meet(rounds: u32) {
     for _ in 0..rounds {
-        arch::aligned_barrier();
+        arch::barrier();
     }
 }
