@@ -42,7 +42,8 @@ impl Setup {
     /// Writes this rank's part of the starting field, and returns a bound on its magnitudes.
     pub fn fill<T: Float + Element>(&mut self, plate: &mut Plate<T>) -> Result<f64> {
         let slab = plate.slab();
-        let Some(input) = &mut self.input else {
+        // It is closed here, since Windows cannot replace an open file.
+        let Some(mut input) = self.input.take() else {
             blocks(&self.shape, slab.start..slab.end.min(1)).try_for_each(|region| {
                 plate.write(&region, &vec![T::from_f64(HOT); region.iter().map(ExactSizeIterator::len).product()])
             })?;

@@ -10,6 +10,8 @@ mod crew;
 mod fault;
 mod fiber;
 mod grid;
+#[cfg(all(windows, target_env = "gnu"))]
+mod mingw;
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod preempt;
 #[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]

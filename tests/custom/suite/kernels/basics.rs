@@ -127,18 +127,19 @@ fn maths_is_accurate_and_the_same_on_both_devices() -> Result<()> {
         device.load(PTX, maths())?.run((&x, &mut double, &mut single))?;
         let (double, single) = (device.download(&double)?, device.download(&single)?);
         for (&x, found) in xs.iter().zip(&double) {
+            // Not `std`'s, whose errors are the platform's.
             let expected = [
-                x.sin(),
-                x.cos(),
-                x.tan(),
-                x.exp(),
-                x.ln(),
+                libm::sin(x),
+                libm::cos(x),
+                libm::tan(x),
+                libm::exp(x),
+                libm::log(x),
                 x.sqrt(),
-                x.cbrt(),
-                x.tanh(),
+                libm::cbrt(x),
+                libm::tanh(x),
                 x.floor(),
-                x.powf(x),
-                x.atan2(x.ln()),
+                libm::pow(x, x),
+                libm::atan2(x, libm::log(x)),
                 x.powi(-3),
             ];
             assert!(
