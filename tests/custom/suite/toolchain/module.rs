@@ -89,7 +89,7 @@ fn a_module_is_compiled_with_what_it_uses() {
             "package = { name = 'helper', version = '0.1.0-dev', edition = '2024' }\nlib.name = 'constants'\n\
              features = { default = ['std', 'precise'], std = [], precise = [], more = [] }",
         ),
-        ("only-host/src/lib.rs", "pub const NAME: &str = \"\";"),
+        ("only-host/src/lib.rs", "pub const NAME: &str = \"\"; pub use std::env;"),
         ("only-host/Cargo.toml", "package = { name = 'only-host', edition = '2024' }"),
     ] {
         desk.write(name, text);
