@@ -14,7 +14,7 @@ use crate::toolchain::Toolchain;
 pub(crate) const TRIPLE: &str = "nvptx64-nvidia-cuda";
 
 /// For every crate of the build.
-const FLAGS: [&str; 7] = [
+const FLAGS: [&str; 6] = [
     "-Zunstable-options",
     "-Cpanic=immediate-abort",
     // These two stop a barrier, or a call that leads to one, from being copied into both arms of a
@@ -25,8 +25,6 @@ const FLAGS: [&str; 7] = [
     "-Cllvm-args=-opt-disable=slsr",
     // There is no library to call for `u128 as f64`.
     "-Cllvm-args=-expand-fp-convert-bits=64",
-    // The PTX is the product, so nothing is linked.
-    "-Clinker=true",
 ];
 
 /// For every crate but `core` and `alloc`.
@@ -51,16 +49,21 @@ pub(crate) struct Target {
     flags: Vec<String>,
     /// Holds `core` and `alloc`, and belongs to this compiler and these flags alone.
     pub sysroot: PathBuf,
+    /// A script in place of the program `true`, which Windows lacks.
+    idle_linker: Option<PathBuf>,
 }
 
 impl Target {
     pub fn new(toolchain: &Toolchain, processor: &Processor, target_dir: &Path) -> Self {
         let mut flags: Vec<String> = FLAGS.map(str::to_owned).into();
+        // The PTX is the product, so nothing is linked.
+        let idle_linker = cfg!(windows).then(|| target_dir.join("link-nothing.bat"));
+        flags.push(format!("-Clinker={}", idle_linker.as_deref().unwrap_or(Path::new("true")).display()));
         flags.push(format!("-Ctarget-cpu={}", processor.name));
         // A packed static that holds a reference needs PTX 7.1. Later generations start above it.
         flags.extend((processor.capability <= 86).then(|| "-Ctarget-feature=+ptx71".to_owned()));
         let sysroot = target_dir.join(format!("sysroot-{}", fingerprint(&(toolchain, &flags))));
-        Self { flags, sysroot }
+        Self { flags, sysroot, idle_linker }
     }
 
     /// What rustc needs to compile a crate for the GPU.
@@ -91,6 +94,7 @@ impl Target {
     /// Builds the sysroot, unless it is there. `-Zbuild-std` would want the dependencies of all of
     /// `std`, which a vendored project lacks.
     pub fn prepare(&self, toolchain: &Toolchain) -> Result<(), CudaBuilderError> {
+        self.idle_linker.iter().try_for_each(|script| write(script, "@exit /b 0\r\n"))?;
         let libraries = self.sysroot.join("lib/rustlib").join(TRIPLE).join("lib");
         if libraries.is_dir() {
             return Ok(());
