@@ -96,20 +96,6 @@ impl Team {
         own
     }
 
-    /// Gives every rank the bytes of rank `from`.
-    fn share(&self, from: usize, bytes: impl FnOnce() -> Result<Vec<u8>>) -> Result<Vec<u8>> {
-        #[allow(unused_mut, reason = "only MPI changes it")]
-        let mut bytes = self.agree(if self.rank == from { bytes() } else { Ok(Vec::new()) })?;
-        #[cfg(feature = "mpi")]
-        if let Some(world) = self.world() {
-            let (root, mut len) = (world.process_at_rank(from as i32), bytes.len() as u64);
-            root.broadcast_into(&mut len);
-            bytes.resize(len as usize, 0);
-            bytes.chunks_mut(i32::MAX as usize).for_each(|part| root.broadcast_into(part));
-        }
-        Ok(bytes)
-    }
-
     /// Gives the leader the bytes of rank `from`. The other ranks get none.
     pub fn collect(&self, from: usize, bytes: impl FnOnce() -> Result<Vec<u8>>) -> Result<Vec<u8>> {
         let bytes = self.agree(if self.rank == from { bytes() } else { Ok(Vec::new()) })?;
@@ -124,9 +110,19 @@ impl Team {
     }
 
     /// Every rank's values, in the order of the ranks. For small amounts.
-    pub fn concatenate<T: bytemuck::Pod>(&self, own: &[T]) -> Result<Vec<T>> {
-        let parts = (0..self.size).map(|rank| self.share(rank, || Ok(bytemuck::cast_slice(own).to_vec())));
-        let bytes = parts.collect::<Result<Vec<_>>>()?.concat();
-        Ok(bytes.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect())
+    pub fn concatenate<T: bytemuck::Pod>(&self, own: &[T]) -> Vec<T> {
+        #[cfg(feature = "mpi")]
+        if let Some(world) = self.world() {
+            let of_rank = |rank: i32| {
+                let (root, mut values, mut len) = (world.process_at_rank(rank), own.to_vec(), own.len() as u64);
+                root.broadcast_into(&mut len);
+                values.resize(len as usize, T::zeroed());
+                let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut values);
+                bytes.chunks_mut(i32::MAX as usize).for_each(|part| root.broadcast_into(part));
+                values
+            };
+            return (0..world.size()).flat_map(of_rank).collect();
+        }
+        own.to_vec()
     }
 }

@@ -170,7 +170,7 @@ fn print_json<T: Float>(
         team.on_leader(|| say(r#","field":"#))?;
         save::print_nested(plate, team)?;
     }
-    let moved = team.concatenate(&[[device.usage().bytes_to_device, device.usage().bytes_to_host]])?;
+    let moved = team.concatenate(&[[device.usage().bytes_to_device, device.usage().bytes_to_host]]);
     let [to_device, to_host] = [0, 1].map(|direction| moved.iter().map(|rank| rank[direction]).sum::<u64>());
     let mut rest = json!({ "bytes_to_device": to_device, "bytes_to_host": to_host, "seconds": seconds });
     rest["history"] = history.into();

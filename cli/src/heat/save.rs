@@ -28,7 +28,7 @@ pub fn npy<T: Float>(path: &Path, plate: &Plate<T>, team: &Team) -> Result<Writt
     let mut file = team.on_leader(|| WholeFile::start(path).map(Some))?;
     let header = header_bytes(Kind::Float, size_of::<T>(), plate.shape());
     team.agree(file.iter_mut().try_for_each(|file| file.append(&header)))?;
-    for (rank, region) in blocks_of_all_ranks(plate, team)? {
+    for (rank, region) in blocks_of_all_ranks(plate, team) {
         let bytes = team.collect(rank, || Ok(bytemuck::cast_slice(&plate.read(&region)?).to_vec()))?;
         team.agree(file.iter_mut().try_for_each(|file| file.append(&bytes)))?;
     }
@@ -37,11 +37,11 @@ pub fn npy<T: Float>(path: &Path, plate: &Plate<T>, team: &Team) -> Result<Writt
 }
 
 /// The whole field in order, as blocks with the rank that holds each.
-fn blocks_of_all_ranks<T: Float>(plate: &Plate<T>, team: &Team) -> Result<impl Iterator<Item = (usize, Region)>> {
-    let slabs = team.concatenate(&[[plate.slab().start, plate.slab().end]])?;
+fn blocks_of_all_ranks<T: Float>(plate: &Plate<T>, team: &Team) -> impl Iterator<Item = (usize, Region)> {
+    let slabs = team.concatenate(&[[plate.slab().start, plate.slab().end]]);
     let of_rank =
         |(rank, [start, end]): (usize, [usize; 2])| blocks(plate.shape(), start..end).map(move |region| (rank, region));
-    Ok(slabs.into_iter().enumerate().flat_map(of_rank))
+    slabs.into_iter().enumerate().flat_map(of_rank)
 }
 
 pub fn range<T: Float>(stats: &Stats<T>) -> [f64; 2] {
@@ -66,7 +66,7 @@ pub fn png<T: Float>(path: &Path, plate: &Plate<T>, range: [f64; 2], team: &Team
         Ok(())
     };
     team.agree(picture::samples(rows).into_iter().filter(|row| own_rows.contains(row)).try_for_each(&mut sample_row))?;
-    let cells: Vec<f64> = team.concatenate(&cells)?;
+    let cells: Vec<f64> = team.concatenate(&cells);
     team.on_leader(|| WholeFile::holding(path, &picture::heat_map(&cells, [rows, cols], range)?).map(Some)).map(Written)
 }
 
@@ -97,7 +97,7 @@ fn print_cells<T: Float>(
     team: &Team,
     show: impl Fn(&mut String, usize, T) -> std::fmt::Result,
 ) -> Result<()> {
-    for (rank, region) in blocks_of_all_ranks(plate, team)? {
+    for (rank, region) in blocks_of_all_ranks(plate, team) {
         let text = team.collect(rank, || {
             let mut text = String::new();
             for (index, value) in (flat_index(&region, plate.shape())..).zip(plate.read(&region)?) {
