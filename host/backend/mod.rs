@@ -75,6 +75,14 @@ impl Context {
         matches!(&self.backend, Backend::Cpu(cpu) if cpu.schedule == Schedule::Whole)
     }
 
+    /// Whether it takes a launch whose blocks wait for each other. The checker takes blocks one by one.
+    pub fn can_cooperate(&self) -> bool {
+        match &self.backend {
+            Backend::Cpu(cpu) => cpu.schedule != Schedule::Checked,
+            Backend::Gpu(gpu) => gpu.can_cooperate,
+        }
+    }
+
     pub fn count_upload(&self, bytes: usize) {
         let mut usage = lock(&self.usage);
         usage.uploads += 1;

@@ -52,6 +52,8 @@ pub(crate) struct Params {
     pub zero_on_fault: Range<usize>,
     /// A pattern was given atomics. One element can then wait for another, which a plain loop would never reach.
     pub may_wait: bool,
+    /// The kernel's blocks wait for each other, so they must all run at once.
+    pub is_cooperative: bool,
 }
 
 impl Params {

@@ -70,6 +70,16 @@ impl Chain {
         self.push(|new, graph, earlier, count| unsafe { sys::cuGraphAddKernelNode(new, graph, earlier, count, &node) })
     }
 
+    /// Has the launch that was just pushed start no block until all of them can run.
+    pub fn make_last_cooperative(&mut self) -> Outcome {
+        let node = self.last.expect("a launch was pushed");
+        let attribute = sys::CUkernelNodeAttrID::CU_KERNEL_NODE_ATTRIBUTE_COOPERATIVE;
+        // Newer drivers take a larger union.
+        let value = [sys::CUkernelNodeAttrValue { cooperative: 1 }; 4];
+        // SAFETY: the driver copies the value.
+        check(unsafe { sys::cuGraphKernelNodeSetAttribute(node, attribute, value.as_ptr()) })
+    }
+
     pub fn push_copy(&mut self, transfer: Transfer) -> Outcome {
         transfer.rectangles().try_for_each(|rectangle| {
             let (node, context) = (describe(&rectangle), self.context);

@@ -127,11 +127,35 @@ pub(crate) fn start() -> Result<usize, Error> {
 
 /// The most shared memory that a block can ask for.
 pub(crate) fn max_shared_bytes(device: cust::device::Device) -> Outcome<usize> {
-    let attribute = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
-    let mut bytes = 0;
+    attribute_of(device, sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)
+}
+
+pub(crate) fn can_cooperate(device: cust::device::Device) -> Outcome<bool> {
+    attribute_of(device, sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH).map(|answer| answer != 0)
+}
+
+fn attribute_of(device: cust::device::Device, attribute: sys::CUdevice_attribute) -> Outcome<usize> {
+    let mut value = 0;
     // SAFETY: it writes one integer.
-    check(unsafe { sys::cuDeviceGetAttribute(&mut bytes, attribute, device.as_raw()) })?;
-    Ok(bytes as usize)
+    check(unsafe { sys::cuDeviceGetAttribute(&mut value, attribute, device.as_raw()) })?;
+    Ok(value as usize)
+}
+
+/// Starts no block until all of them can run.
+///
+/// # Safety
+/// As for any launch. `params` must point to each of the function's parameters.
+pub(crate) unsafe fn launch_cooperatively(
+    stream: &Stream,
+    function: &Function<'_>,
+    [[x, y, z], [width, height, depth]]: [[u32; 3]; 2],
+    shared_bytes: usize,
+    params: &mut [*mut c_void],
+) -> Outcome {
+    let (function, shared, stream, params) =
+        (function.to_raw(), shared_bytes as u32, stream.as_inner(), params.as_mut_ptr());
+    // SAFETY: the caller's condition.
+    check(unsafe { sys::cuLaunchCooperativeKernel(function, x, y, z, width, height, depth, shared, stream, params) })
 }
 
 /// Lets launches of `function` ask for more than 48 kB.

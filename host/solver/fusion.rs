@@ -20,6 +20,8 @@ pub(super) enum Fuser {
     Resident(Entry, Resident),
     /// The pipeline, and then those tiles to put the sides right.
     Framed(Entry, Resident),
+    /// Tiles that trade halos after each round of so many steps.
+    Rounds(Entry, Resident, usize),
     /// The CPU device's plain loops, which take single steps too.
     Whole,
 }
@@ -31,8 +33,17 @@ pub(super) struct Fusion {
     pub most_steps: usize,
     /// As do all the others, so it runs only if the user insists.
     spills: bool,
-    /// The deepest pass that has at most a tile for each multiprocessor, if that is the one to take.
-    in_one_wave: Option<usize>,
+    /// The deepest such pass, if that is the one to take.
+    pub in_one_wave: Option<OneWave>,
+}
+
+/// Tiles that cover a plate with at most one for each multiprocessor.
+#[derive(Clone, Copy)]
+pub(super) struct OneWave {
+    /// The steps that their halo is wide enough for.
+    pub depth: usize,
+    /// Of a step, on the scale of [`SMALL_PLATE`].
+    pub cost: usize,
 }
 
 impl Fusion {
@@ -53,7 +64,7 @@ impl<T: Pod> Stepper<T> {
             let candidates = self.candidates(rule);
             // A kernel that fails to load will say so when it is launched.
             let fitting =
-                candidates.iter().find(|fusion| self.is_tuned(fusion) || !self.spills(fusion).unwrap_or(false));
+                candidates.iter().find(|fusion| self.is_tuned(fusion) || !self.spills(fusion.kernel).unwrap_or(false));
             fitting.copied().or(candidates.first().map(|&first| Fusion { spills: true, ..first }))
         })
     }
@@ -65,7 +76,11 @@ impl<T: Pod> Stepper<T> {
     }
 
     pub fn max_fused_steps(&self) -> usize {
-        self.fusion().map_or(1, |fusion| fusion.most_steps)
+        if self.rounds().is_some() {
+            SMALL_PLATE.most_steps
+        } else {
+            self.fusion().map_or(1, |fusion| fusion.most_steps)
+        }
     }
 
     /// The kernels that can fuse steps of this field, the fastest first.
@@ -73,9 +88,8 @@ impl<T: Pod> Stepper<T> {
         let pipeline = self.pipelined().and_then(|(kernels, _)| {
             Some(Fusion::new(Fuser::Pipeline, kernels.tiling.depth(self.pipeline_warps(&kernels.tiling)?)))
         });
-        // A tile has one block shape. Under any other, every device takes single steps.
-        let accepts = |entry: &Entry| self.device.launch.is_none_or(|launch| entry.shape.block == Some(launch.block()));
-        let mut residents: Vec<_> = rule.resident.into_iter().flatten().filter(|(entry, _)| accepts(entry)).collect();
+        let mut residents: Vec<_> =
+            rule.resident.into_iter().flatten().filter(|(entry, _)| self.accepts(entry)).collect();
         // A field that would not fill the usual tile is better off with the smaller one.
         if residents
             .first()
@@ -85,21 +99,33 @@ impl<T: Pod> Stepper<T> {
         }
         let mut in_one_wave: Vec<_> =
             residents.iter().filter_map(|&(entry, sizes)| self.in_one_wave(&rule.demand, entry, sizes)).collect();
-        in_one_wave.sort_by_key(|&(cost, _)| cost);
+        in_one_wave.sort_by_key(|fusion| fusion.in_one_wave.map(|wave| wave.cost));
         let residents = residents.into_iter().map(|(entry, sizes)| {
             Fusion::new(
                 Fuser::Resident(entry, sizes),
                 self.deepest(&rule.demand, &sizes, sizes.most_steps(&rule.demand)),
             )
         });
-        let all =
-            in_one_wave.into_iter().map(|(_, fusion)| fusion).chain(pipeline).chain(self.framed(rule)).chain(residents);
+        let all = in_one_wave.into_iter().chain(pipeline).chain(self.framed(rule)).chain(residents);
         all.filter(|fusion| fusion.most_steps > 1).collect()
     }
 
-    /// For a plate that leaves multiprocessors to spare, which may as well work on deep halos. It also tells a step's
-    /// cost.
-    fn in_one_wave(&self, demand: &Demand, entry: Entry, sizes: Resident) -> Option<(usize, Fusion)> {
+    /// A tile has one block shape. Under any other, every device takes single steps.
+    pub fn accepts(&self, entry: &Entry) -> bool {
+        self.device.launch.is_none_or(|launch| entry.shape.block == Some(launch.block()))
+    }
+
+    /// For a plate that leaves multiprocessors to spare, which may as well work on deep halos.
+    fn in_one_wave(&self, demand: &Demand, entry: Entry, sizes: Resident) -> Option<Fusion> {
+        let (wave, most) = self.one_wave(demand, &sizes, SMALL_PLATE.pass_cost)?;
+        let least = if wave.depth == most { SMALL_PLATE.least_halo_of_a_tiny_one } else { SMALL_PLATE.least_halo };
+        let most_steps = most.min(sizes.most_steps(demand)).max(wave.depth);
+        let fusion = Fusion { in_one_wave: Some(wave), ..Fusion::new(Fuser::Resident(entry, sizes), most_steps) };
+        (wave.depth * demand.state.radius >= least).then_some(fusion)
+    }
+
+    /// The deepest, given the cost of `renewing` its halos, and the most steps that such a tile could take at all.
+    pub fn one_wave(&self, demand: &Demand, sizes: &Resident, renewing: usize) -> Option<(OneWave, usize)> {
         // Tests on the CPU should meet the pipeline, unless they ask for tiles.
         let multiprocessors = match self.device.is_gpu() {
             true => self.device.info().multiprocessors,
@@ -108,18 +134,14 @@ impl<T: Pod> Stepper<T> {
         let (state, extent) = (&demand.state, sizes.extent(self.layout.rank));
         let has_middle = |&steps: &usize| sizes.useful(state, steps) > 0.0;
         let most =
-            self.deepest(demand, &sizes, (1..=demand.fused_steps.unwrap_or(usize::MAX)).take_while(has_middle).last()?);
+            self.deepest(demand, sizes, (1..=demand.fused_steps.unwrap_or(usize::MAX)).take_while(has_middle).last()?);
         let fits =
             |&steps: &usize| cut_into_tiles(&mut { self.axes }, extent, sizes.halo(state, steps)) <= multiprocessors;
-        let steps = (2..=most).take_while(fits).last().filter(|_| self.layout.rank == 2)?;
-        let least = if steps == most { SMALL_PLATE.least_halo_of_a_tiny_one } else { SMALL_PLATE.least_halo };
-        let sides = if sizes.is_for_small_plates { 1 } else { SMALL_PLATE.cost_of_any_sides };
-        let cost = extent.iter().product::<usize>() * state.bytes * sides + SMALL_PLATE.pass_cost / steps;
-        let fusion = Fusion {
-            in_one_wave: Some(steps),
-            ..Fusion::new(Fuser::Resident(entry, sizes), most.min(sizes.most_steps(demand)).max(steps))
-        };
-        (steps * state.radius >= least).then_some((cost, fusion))
+        let depth = (2..=most).take_while(fits).last().filter(|_| self.layout.rank == 2)?;
+        let has_own_loop = sizes.only_holds || sizes.is_for_small_plates && !Resident::is_large(sizes.patch[0]);
+        let sides = if has_own_loop { 1 } else { SMALL_PLATE.cost_of_any_sides };
+        let cost = extent.iter().product::<usize>() * state.bytes * sides + renewing / depth;
+        Some((OneWave { depth, cost }, most))
     }
 
     /// The pipeline of a plate, if a pass of so many `steps` would leave some of a stage's levels unused, which is
@@ -143,6 +165,9 @@ impl<T: Pod> Stepper<T> {
 
     /// How many of at most so many `steps` the next pass should take.
     pub fn next_pass(&self, steps: usize) -> usize {
+        if self.rounds_for(steps).is_some() {
+            return steps;
+        }
         let slow = (steps > 1).then(|| self.underfilled(steps)).flatten().filter(|_| self.stand_in(steps).is_none());
         slow.map_or(steps, |tiling| steps.min(tiling.sizes.levels))
     }
@@ -176,18 +201,21 @@ impl<T: Pod> Stepper<T> {
     }
 
     /// A rule may use local memory of its own, as to print, and then a single step does too.
-    fn spills(&self, fusion: &Fusion) -> Result<bool> {
+    pub fn spills(&self, kernel: Fuser) -> Result<bool> {
         let local_bytes =
             |kernel, steps| self.resources_of(kernel, steps).map(|used| used.map_or(0, |used| used.local_bytes));
-        let inner = if let Fuser::Framed(..) = fusion.kernel { Fuser::Pipeline } else { fusion.kernel };
+        let inner = if let Fuser::Framed(..) = kernel { Fuser::Pipeline } else { kernel };
         let fused = match self.device.is_gpu() {
-            true => local_bytes(Some(fusion.kernel), 2)?.max(local_bytes(Some(inner), 2)?),
+            true => local_bytes(Some(kernel), 2)?.max(local_bytes(Some(inner), 2)?),
             false => 0,
         };
         Ok(fused > 0 && fused > local_bytes(None, 1)?)
     }
 
     pub fn pace(&self) -> Pace {
+        if self.device.is_gpu() && self.rounds().is_some() {
+            return Pace::new(SMALL_PLATE.most_steps, &[]);
+        }
         if let Some(outline) = self.outline() {
             return Pace::new(outline.best_steps(self.device.info().multiprocessors), &[]);
         }
@@ -195,8 +223,8 @@ impl<T: Pod> Stepper<T> {
         let fusion = self.device.is_gpu().then(|| self.fusion()).flatten().filter(|fusion| !fusion.spills);
         let (Some(fusion), Kernels::Rule(rule)) = (fusion, &self.stencil.kernels) else { return Pace::new(1, &[]) };
         let (Layout { rank, slices, rows, cols, .. }, most) = (self.layout, fusion.most_steps);
-        if let Some(steps) = fusion.in_one_wave {
-            return Pace::new(steps, &[]);
+        if let Some(OneWave { depth, .. }) = fusion.in_one_wave {
+            return Pace::new(depth, &[]);
         }
         let is_thin =
             rank > 1 && slices < FIELD.thin_slices || rank > 2 && rows < FIELD.thin_rows || cols < FIELD.thin_cols;

@@ -17,6 +17,14 @@ pub(super) struct Placement {
     pub whole: Layout,
     /// Along the first axis.
     pub first: usize,
+    /// No other rank has a slab of it.
+    pub is_alone: bool,
+}
+
+impl Placement {
+    pub fn alone(whole: Layout) -> Self {
+        Self { whole, first: 0, is_alone: true }
+    }
 }
 
 /// In the order of the rule's parameters.

@@ -15,6 +15,7 @@ mod ndarray;
 mod pace;
 mod physics;
 mod probes;
+mod rounds;
 mod sides;
 mod stability;
 mod stencil;
@@ -82,7 +83,7 @@ impl<T: Pod> Solver<T> {
     pub fn with_sides(device: &Device, stencil: &Stencil<T>, shape: &[usize], sides: Sides<T>) -> Result<Self> {
         let whole = Layout::packed(shape)?;
         stencil.check(&whole, &sides)?;
-        Self::placed(device, stencil, shape, sides, Placement { whole, first: 0 })
+        Self::placed(device, stencil, shape, sides, Placement::alone(whole))
     }
 
     fn placed(
@@ -145,6 +146,7 @@ impl<T: Pod> Solver<T> {
         self.pace = Pace::forced(steps).into();
         if steps == 1 {
             self.copies.trim();
+            self.stepper.rims = None;
         }
     }
 
@@ -188,7 +190,7 @@ impl<T: Pod> Solver<T> {
             let is_forced = self.pace.get().is_some_and(|pace| pace.is_forced) && steps >= most;
             let usual = if is_forced { most } else { self.stepper.next_pass(steps.min(most)) };
             let (taken, slices) = (trial.unwrap_or(usual), 0..self.stepper.layout.slices);
-            match (self.copies.prepare(&self.stepper.device, taken), self.pace.get_mut()) {
+            match (self.make_room(taken), self.pace.get_mut()) {
                 // Single steps need less memory.
                 (Err(error), Some(pace)) if error.kind() == ErrorKind::OutOfMemory && !pace.is_forced => {
                     *pace = Pace::new(1, &[]);
@@ -207,6 +209,10 @@ impl<T: Pod> Solver<T> {
             steps -= taken;
         }
         Ok(())
+    }
+
+    fn make_room(&mut self, steps: usize) -> Result<()> {
+        self.copies.prepare(&self.stepper.device, steps).and_then(|()| self.stepper.make_room(steps))
     }
 
     /// Writes some slices of what will be the field.
@@ -259,7 +265,7 @@ impl Device {
         stencil.check(&whole, &sides)?;
         let has_previous = stencil.demand().is_some_and(|demand| demand.has_previous);
         require!(!has_previous, "a rule that reads a cell's previous value needs a `Solver`");
-        let stepper = Stepper::new(self, stencil, whole, Placement { whole, first: 0 }, sides)?;
+        let stepper = Stepper::new(self, stencil, whole, Placement::alone(whole), sides)?;
         stepper.pass(Arrays { input: input.into(), output: output.into(), earlier: None }, 0..whole.slices, 1)
     }
 }

@@ -36,6 +36,9 @@ pub(super) struct Stepper<T> {
     pub axes: [Axis<T>; 3],
     pub inputs: Inputs,
     pub fusion: OnceLock<Option<Fusion>>,
+    pub rounds: OnceLock<Option<Fuser>>,
+    /// Where their tiles trade halos. It is made when it is first needed.
+    pub rims: Option<Buffer<T>>,
     /// The next step's number, if the rule reads it. It is on the device, so that a graph's replays move it on.
     pub clock: Option<Buffer<u64>>,
     /// The steps that the clock has yet to be told of.
@@ -66,6 +69,8 @@ impl<T: Pod> Stepper<T> {
             stencil: stencil.clone(),
             edge: sides::common_edge(&sides, layout.rank),
             fusion: OnceLock::new(),
+            rounds: OnceLock::new(),
+            rims: None,
             steps_since: 0,
             layout,
             placement,
@@ -150,6 +155,11 @@ impl<T: Pod> Stepper<T> {
                 packed.optional_pointer(earlier_input, false);
                 packed.pointer(output.0, true);
                 packed.optional_pointer(earlier_output.flatten().map(|array| array.0), true);
+                let rims = self.rims.as_ref().map(View::from).filter(|_| self.rounds_for(job.steps as usize).is_some());
+                packed.optional_pointer(rims, true);
+                if let Some(rims) = rims {
+                    (packed.params.is_cooperative, packed.params.zero_on_fault) = (true, rims.addresses());
+                }
                 packed.optional_pointer(self.clock.as_ref().map(View::from), false);
                 packed.value(job);
             }
@@ -159,6 +169,9 @@ impl<T: Pod> Stepper<T> {
     }
 
     fn fuser_for(&self, steps: usize) -> Option<Fuser> {
+        if let Some(rounds) = self.rounds_for(steps) {
+            return Some(rounds);
+        }
         (steps > 1 || self.outline().is_some()).then(|| self.fusion()).flatten().map(|fusion| match fusion.kernel {
             // The pipeline is slow in a short pass.
             Fuser::Framed(entry, sizes) if steps < fusion.most_steps => Fuser::Resident(entry, sizes),
@@ -185,8 +198,10 @@ impl<T: Pod> Stepper<T> {
             (Kernels::Rule(rule), Some(Fuser::Whole), _) => {
                 (self.load(&rule.walk)?, Launch::new(1, 1), Orders::Job(self.uncut_job(slices, steps, 1, true)))
             }
-            (Kernels::Rule(rule), Some(Fuser::Resident(entry, sizes) | Fuser::Framed(entry, sizes)), _) => {
-                self.plan_resident(rule, (&entry, &sizes), slices, steps, matches!(fuser, Some(Fuser::Framed(..))))?
+            (Kernels::Rule(rule), Some(Fuser::Resident(entry, sizes) | Fuser::Framed(entry, sizes)), _) => self
+                .plan_resident(rule, (&entry, &sizes), slices, [steps; 2], matches!(fuser, Some(Fuser::Framed(..))))?,
+            (Kernels::Rule(rule), Some(Fuser::Rounds(entry, sizes, depth)), _) => {
+                self.plan_resident(rule, (&entry, &sizes), slices, [steps, depth], false)?
             }
             (Kernels::Rule(RuleKernels { pipelined: Some(kernels), .. }), Some(Fuser::Pipeline), None) => {
                 self.plan_pipelined(kernels, frame::inner_edge(&self.axes).0, slices, steps)?
@@ -194,8 +209,8 @@ impl<T: Pod> Stepper<T> {
             (_, _, Some((kernels, edge))) => self.plan_pipelined(kernels, edge, slices, steps)?,
             (Kernels::Rule(rule), ..) => return self.plan_walk(rule, slices, is_aligned),
         };
-        // The pipeline needs a block for each tile, and has the forced launch's block already.
-        let forced = self.device.launch.filter(|_| !matches!(fuser, Some(Fuser::Pipeline)));
+        // These need a block for each tile, and have the forced launch's block already.
+        let forced = self.device.launch.filter(|_| !matches!(fuser, Some(Fuser::Pipeline | Fuser::Rounds(..))));
         let forced = forced.map(|forced| forced.with_shared_bytes(forced.shared_bytes().max(launch.shared_bytes())));
         Ok((kernel, forced.unwrap_or(launch), orders))
     }
@@ -283,17 +298,18 @@ impl<T: Pod> Stepper<T> {
         Ok((kernel, Launch::new(blocks as u32, block), Orders::Job(job)))
     }
 
+    /// The tiles' halo is wide enough for `depth` steps.
     fn plan_resident(
         &self,
         rule: &RuleKernels,
         (entry, sizes): (&Entry, &Resident),
         slices: Range<usize>,
-        steps: usize,
+        [steps, depth]: [usize; 2],
         is_a_frame: bool,
     ) -> Result<Plan<T>> {
         let (kernel, state, rank) = (self.load(entry)?, &rule.demand.state, self.layout.rank);
         let mut job = self.uncut_job(slices, steps, sizes.patch[2], true);
-        let tiles = cut_into_tiles(&mut job.axes, sizes.extent(rank), sizes.halo(state, steps));
+        let tiles = cut_into_tiles(&mut job.axes, sizes.extent(rank), sizes.halo(state, depth));
         if tiles >= u32::MAX as usize {
             return Err(too_many_tiles());
         }

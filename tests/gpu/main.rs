@@ -13,6 +13,7 @@ fn main() {
         arrays_beyond_32_bits,
         fields_beyond_32_bits,
         large_fields_match_the_reference,
+        plates_whose_tiles_wait_for_each_other_share_a_gpu,
         large_products_match_f64_on_sampled_rows,
         copies_overlap_kernels,
         rows_that_are_far_apart_are_copied_in_a_graph,
@@ -55,6 +56,33 @@ fn arrays_beyond_32_bits(device: &Device) -> Result<()> {
     device.upload_into(&[9.0], x.slice_mut(len - 1..)?)?;
     assert_eq!(device.argmax(&x)?, Some(len - 1));
     Ok(())
+}
+
+/// Each wants nearly every multiprocessor. Had two a part of their blocks running, both would wait for ever.
+fn plates_whose_tiles_wait_for_each_other_share_a_gpu(device: &Device) -> Result<()> {
+    let (shape, heat) = ([1700, 1800], Stencil::heat(2, 0.2f32)?);
+    let start: Vec<f32> = (0..shape[0] * shape[1]).map(|i| reference::random(1, i)).collect();
+    let solver_on = |stream: &Device| -> Result<_> {
+        let mut solver = Solver::new(stream, &heat, &shape, Boundary::Periodic)?;
+        solver.write_all(&start).map(|()| solver)
+    };
+    let mut singly = solver_on(device)?;
+    singly.set_fused_steps(1);
+    singly.step(20 * 100)?;
+    let mut runs = Vec::new();
+    for is_recorded in [false, true, false, true] {
+        let stream = device.new_stream()?;
+        let mut solver = solver_on(&stream)?;
+        let graph = is_recorded.then(|| stream.record(|_| solver.step(100))).transpose()?;
+        runs.push((solver, graph));
+    }
+    for _ in 0..20 {
+        for (solver, graph) in &mut runs {
+            graph.as_ref().map_or_else(|| solver.step(100), |graph| graph.replay())?;
+        }
+    }
+    let expected = singly.read_all()?;
+    runs.iter().try_for_each(|(solver, _)| solver.read_all().map(|found| assert!(found == expected)))
 }
 
 /// Heat in the last corner spreads as it does in a small field. Needs 33 GiB.

@@ -18,6 +18,7 @@ mod parts;
 mod physics;
 mod problems;
 mod reduce;
+mod rims;
 mod scan;
 mod select;
 mod sort;

@@ -251,9 +251,9 @@ fn check_heat<T: Float>(device: &Device, solver: &mut Solver<T>, start: View<'_,
     check_close("fused heat", sums[1], sums[0], 0.0)
 }
 
-/// Two passes and a step. The CPU device's passes can be far longer than a reference can follow.
+/// Two passes and a step. A pass of many rounds can be far longer than a reference can follow.
 fn steps_to_check(fused: usize) -> usize {
-    2 * fused.min(sized(usize::MAX, 8)) + 1
+    2 * fused.min(sized(64, 8)) + 1
 }
 
 /// The cells within `reach` of the middle one.

@@ -47,6 +47,9 @@ impl BlockSum {
     /// Adds a value that a `P` could hold.
     #[inline(always)]
     pub fn add<P: Float>(self, value: f64) {
+        if const { P::PRECISION <= 2 * BITS } && value.is_finite() {
+            return self.add_short::<P>(value);
+        }
         match Term::of(value) {
             // SAFETY: see the type.
             Term::NonFinite(flag) => _ = unsafe { atomic::or(self.0.as_mut_ptr().add(FLAGS), flag as u32) },
@@ -62,6 +65,23 @@ impl BlockSum {
                 self.add_to(first + last, (significand >> (last as u32 * BITS - BITS)) as i32 >> (BITS - shift));
             }
         }
+    }
+
+    /// One addition turns a short value into an integer, where taking it apart would need a score of instructions.
+    #[inline(always)]
+    fn add_short<P: Float>(self, value: f64) {
+        const EXPONENT: u32 = 20;
+        const ONE_AND_A_HALF: u32 = 3 << (EXPONENT - 1);
+        // The place of its last bit, rounded down to a digit, stands where an f64's high word has the exponent.
+        let high = (value.to_bits() >> 32) as u32;
+        let place = high.wrapping_add((f64::PRECISION - P::PRECISION - 1) << EXPONENT) & (0x800 - BITS) << EXPONENT;
+        // That digit is the unit of this number's last bit, and so of the sum's.
+        let offset = u64::from(place + ONE_AND_A_HALF) << 32;
+        let integer = (f64::from_bits(offset) + value).to_bits().wrapping_sub(offset);
+        let first = (place >> EXPONENT) as usize / BITS as usize;
+        self.add_to(first, integer as i32 & MASK);
+        self.add_to(first + 1, (integer >> BITS) as i32 & MASK);
+        self.add_to(first + 2, (integer >> (2 * BITS)) as i32);
     }
 
     /// Makes room in this lane's digits. Other threads may add or carry meanwhile.

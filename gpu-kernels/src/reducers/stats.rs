@@ -2,7 +2,8 @@ use core::fmt;
 
 use bytemuck::{Pod, Zeroable};
 use cuda_std::__private::tuning::REDUCTION;
-use cuda_std::__private::{Reducer, opaque_word};
+use cuda_std::__private::{Reducer, combine_by_warps, opaque_word};
+use cuda_std::warp::WARP_SIZE;
 use cuda_std::{block, shared};
 
 use super::extreme::Best;
@@ -127,11 +128,12 @@ impl<T: Float> Reducer<T> for AllStats {
 
     #[inline(always)]
     fn fold(&self, total: Running<T>, index: usize, x: &mut T) -> Running<T> {
+        let has_nan = total.min.is_nan();
         Running {
             sum: Sum.fold(total.sum, index, x),
             squares: Squares.fold(total.squares, index, x),
-            min: Extreme::<false>.fold(total.min, index, x),
-            max: Extreme::<true>.fold(total.max, index, x),
+            min: Extreme::<false>::take_in(total.min, has_nan, index, *x),
+            max: Extreme::<true>::take_in(total.max, has_nan, index, *x),
         }
     }
 
@@ -145,21 +147,37 @@ impl<T: Float> Reducer<T> for AllStats {
         }
     }
 
-    /// One operator at a time, which leaves the registers for a second block. The sums of f64s wait in shared memory.
+    #[inline(always)]
+    unsafe fn combine_warp(&self, count: u32, own: Running<T>) -> Option<Running<T>> {
+        // SAFETY: the caller's condition.
+        unsafe {
+            let (min, max) =
+                (Extreme::<false>.combine_warp(count, own.min), Extreme::<true>.combine_warp(count, own.max));
+            let sum = Reducer::<T>::combine_warp(&Sum, count, own.sum);
+            let squares = Reducer::<T>::combine_warp(&Squares, count, own.squares);
+            Some(Running { sum: sum?, squares: squares?, min: min?, max: max? })
+        }
+    }
+
+    /// For f32, a block of whole warps takes all four operators at once.
     #[inline(always)]
     unsafe fn combine_block(&self, own: Running<T>) -> Option<Running<T>> {
-        let (mut sum, mut squares, rank) = (own.sum, own.squares, || opaque_word(block::thread_rank() as i32) as usize);
-        // SAFETY: the caller's condition, and each thread has a slot of its own.
+        // SAFETY: the caller's condition, and the block agrees on the branch.
         unsafe {
-            let waiting = const { size_of::<T>() == 8 }.then(|| shared![[f64; 4]; REDUCTION.threads as usize]);
-            waiting.inspect(|slots| slots.write(rank(), [sum, squares[0], squares[1], squares[2]]));
-            let (min, max) = (Extreme::<false>.combine_block(own.min), Extreme::<true>.combine_block(own.max));
-            if let Some(slots) = waiting {
-                [sum, squares[0], squares[1], squares[2]] = slots.read(rank());
+            if size_of::<T>() == 4 && block::thread_count().is_multiple_of(WARP_SIZE) {
+                return combine_by_warps(self, own);
             }
+            // One operator at a time, while the rest wait in shared memory. That leaves the registers for a second
+            // block.
+            let (waiting, found) = (shared![[f64; 4]; REDUCTION.threads as usize], shared![Best<T>; 2]);
+            let rank = || opaque_word(block::thread_rank() as i32) as usize;
+            waiting.write(rank(), [own.sum, own.squares[0], own.squares[1], own.squares[2]]);
+            Extreme::<false>.combine_block(own.min).inspect(|&min| found.write(0, min));
+            Extreme::<true>.combine_block(own.max).inspect(|&max| found.write(1, max));
+            let [sum, squares @ ..] = waiting.read(rank());
             let (sum, squares) =
                 (Reducer::<T>::combine_block(&Sum, sum), Reducer::<T>::combine_block(&Squares, squares));
-            Some(Running { sum: sum?, squares: squares?, min: min?, max: max? })
+            Some(Running { sum: sum?, squares: squares?, min: found.read(0), max: found.read(1) })
         }
     }
 }

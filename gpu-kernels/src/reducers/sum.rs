@@ -10,7 +10,6 @@ pub struct Sum;
 
 impl<T: Number> Reducer<T> for Sum {
     type Accumulator = T::Wide;
-    const HAS_TERMS: bool = true;
 
     #[inline(always)]
     fn identity(&self) -> T::Wide {
@@ -20,11 +19,6 @@ impl<T: Number> Reducer<T> for Sum {
     #[inline(always)]
     fn fold(&self, total: T::Wide, _: usize, x: &mut T) -> T::Wide {
         T::add_wide(total, x.widen())
-    }
-
-    #[inline(always)]
-    fn term(&self, _: usize, x: &mut T) -> T::Wide {
-        x.widen()
     }
 
     #[inline(always)]

@@ -105,6 +105,7 @@ impl Cpu {
             dynamic_shared: launch.shared_bytes(),
             constants,
             gpu_stack_bytes: stack_bytes(context),
+            is_cooperative: params.is_cooperative,
             checked: (self.schedule == Schedule::Checked).then(checking),
         };
         // SAFETY: the condition of `run`, and the bytes to clear are those of one of the launch's arrays.

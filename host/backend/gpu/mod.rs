@@ -34,6 +34,8 @@ pub(crate) struct Gpu {
     threads_per_multiprocessor: u32,
     /// All that it can hold at once.
     pub(super) resident_threads: usize,
+    /// It can run a launch's blocks together.
+    pub(super) can_cooperate: bool,
     pub(super) health: Arc<Health>,
     ordinal: usize,
     /// Lets the fields above be dropped in the context.
@@ -73,6 +75,7 @@ impl Gpu {
                 mailboxes: Mutex::default(),
                 threads_per_multiprocessor,
                 resident_threads: info.multiprocessors * threads_per_multiprocessor as usize,
+                can_cooperate: driver::can_cooperate(device)?,
                 health: Arc::clone(&health),
                 ordinal,
                 last_visit: None,
@@ -123,6 +126,10 @@ impl Gpu {
         // SAFETY: the caller's condition. The driver copies the parameters before it returns.
         unsafe {
             match *work {
+                Work::Launch { kernel, launch, params } if params.is_cooperative => {
+                    let (shape, pointers) = ([launch.grid(), launch.block()], &mut params.pointers());
+                    driver::launch_cooperatively(stream, kernel.function(), shape, launch.shared_bytes(), pointers)
+                }
                 Work::Launch { kernel, launch, params } => {
                     let [grid, block] = [launch.grid(), launch.block()].map(<(u32, u32, u32)>::from);
                     Ok(stream.launch(
@@ -151,7 +158,8 @@ impl Gpu {
                 // SAFETY: the parameters were packed for this kernel.
                 Work::Launch { kernel, launch, params } => unsafe {
                     let shape = [launch.grid(), launch.block()];
-                    chain.push_launch(kernel.function(), shape, launch.shared_bytes(), &mut params.pointers())
+                    chain.push_launch(kernel.function(), shape, launch.shared_bytes(), &mut params.pointers())?;
+                    if params.is_cooperative { chain.make_last_cooperative() } else { Ok(()) }
                 },
                 Work::Whole { .. } => unreachable!("a GPU is given no plain loops"),
                 Work::Copy(transfer) => chain.push_copy(transfer),

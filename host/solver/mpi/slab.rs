@@ -81,7 +81,8 @@ impl<T: Pod> SlabSolver<T> {
         let [above, below] =
             [rank > 0, rank + 1 < ranks].map(|has_neighbour| if has_neighbour || has_ring { halo } else { 0 });
         let local_shape = [&[above + slab.len() + below], &shape[1..]].concat();
-        let placement = Placement { whole: layout, first: (slab.start + shape[0] - above) % shape[0] };
+        let placement =
+            Placement { whole: layout, first: (slab.start + shape[0] - above) % shape[0], is_alone: ranks == 1 };
         // Whatever the sides do at a halo's outer edge spoils only the halo.
         let local = Solver::placed(device, stencil, &local_shape, sides, placement)?;
         let own = above..above + slab.len();
@@ -137,7 +138,7 @@ impl<T: Pod> SlabSolver<T> {
             if steps > 1 { steps.min(self.halo / self.reach).min(self.local.stepper.max_fused_steps()) } else { 1 };
         // Ranks may have unlike devices.
         let steps = all_gather(&self.world, most).into_iter().min().unwrap_or(1);
-        agree_on(&self.world, self.local.copies.prepare(&self.device, steps))?;
+        agree_on(&self.world, self.local.make_room(steps))?;
         self.links = self.links_for(steps)?;
         self.local.set_fused_steps(steps);
         Ok(())

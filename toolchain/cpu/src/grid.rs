@@ -28,6 +28,8 @@ pub struct Grid {
     pub constants: Vec<(u64, usize)>,
     /// The stack that a thread is given on a GPU, if the program has set it, and else 0.
     pub gpu_stack_bytes: usize,
+    /// Its blocks wait for each other, so each needs a host thread. Such a launch cannot be checked.
+    pub is_cooperative: bool,
     /// `Some` if its accesses are to be checked.
     pub checked: Option<Checking>,
 }
@@ -56,23 +58,31 @@ impl Crew {
         // The checker keeps one history of accesses, so it takes the blocks in order.
         let workers = if grid.checked.is_some() { 1 } else { block_count.min(self.size() as u64) };
         let job = Job {
+            claim: if grid.is_cooperative { 1 } else { block_count.div_ceil(workers * CLAIMS_PER_CORE) },
             grid,
             block_count,
-            claim: block_count.div_ceil(workers * CLAIMS_PER_CORE),
             next_block: AtomicU64::new(0),
             active: AtomicUsize::new(0),
             has_failed: AtomicBool::new(false),
             fault: Mutex::default(),
         };
-        self.run(workers as usize, &|member| job.work(member == 0));
+        let threads = job.grid.threads.iter().product::<u32>() as usize;
+        if job.grid.is_cooperative {
+            let _permit = Permit::new(threads * block_count as usize, true);
+            std::thread::scope(|scope| (0..block_count).for_each(|_| _ = scope.spawn(|| job.work())));
+        } else {
+            self.run(workers as usize, &|member| {
+                if let Some(_permit) = Permit::new(threads, member == 0) {
+                    job.work();
+                }
+            });
+        }
         lock(&job.fault).take().map_or(Ok(()), Err)
     }
 }
 
 impl Job {
-    fn work(&self, is_the_caller: bool) {
-        let threads = self.grid.threads.iter().product::<u32>();
-        let Some(_permit) = Permit::new(threads as usize, is_the_caller) else { return };
+    fn work(&self) {
         self.active.fetch_add(1, Ordering::Relaxed);
         let outcome = self.run_blocks();
         self.active.fetch_sub(1, Ordering::Relaxed);

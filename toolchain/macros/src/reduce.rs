@@ -42,7 +42,7 @@ pub fn expand(options: Options, function: ItemFn) -> Result<Declared> {
     let (Walk { rank, operands, sizes, .. }, on_packets, width) = (&walk, walk.on_packets(), walk.width(None));
     let (name, markers) = (&pattern.outside.name.clone(), markers(&pattern.params));
     let [reducer, owning_reducer] = [on_packets, walk.in_loops()]
-        .map(|value| quote!(&#private::map_reducer::<#rank, _, _>(#operands, __identity(), __combine, #value)));
+        .map(|value| quote!(&#private::map_reducer(#operands, __identity(), __combine, #value)));
     let kernel = pattern.kernel(
         name,
         quote!(max_threads = #private::tuning::REDUCTION.threads, min_blocks = #private::tuning::REDUCTION_BLOCKS.heavy),

@@ -213,46 +213,64 @@ impl Rule {
         });
         let rest = quote! {
             #(#arrays,)* __input: *const #cell, __earlier_input: *const #cell, __output: *mut #cell,
-            __earlier_output: *mut #cell, __clock: *const u64, __job: #general::Job<#cell>
+            __earlier_output: *mut #cell, __rims: *mut #cell, __clock: *const u64, __job: #general::Job<#cell>
         };
         let call = self.call(quote!(#general::#function), quote!(#sizes,));
         self.pattern.kernel(name, options, rest, quote!(if const { #exists } { #call }))
     }
 
+    /// The first arguments of a general kernel: its arrays, its fields and its job.
+    fn task(&self) -> Tokens {
+        let std = std_path();
+        let general = quote!(#std::__private::general);
+        let sources = self.fields().rev().fold(quote!(()), |rest, (name, field)| {
+            let mask = format_ident!("{name}_mask");
+            quote!((#general::Source::<#field> { array: #name, mask: #mask }, #rest))
+        });
+        quote! {
+            #general::Arrays {
+                input: __input, earlier_input: __earlier_input, output: __output, earlier_output: __earlier_output,
+                rims: __rims,
+            },
+            #sources, &__job
+        }
+    }
+
     /// Calls a `function` that takes the arguments of a general kernel.
     fn call(&self, function: Tokens, sizes: Tokens) -> Tokens {
         let (std, neighbours, cell, arguments) = (std_path(), &self.neighbours, self.cell(), &self.arguments);
-        let general = quote!(#std::__private::general);
-        let (mut sources, mut values) = (quote!(()), quote!(()));
-        for (name, field) in self.fields().rev() {
-            let mask = format_ident!("{name}_mask");
-            sources = quote!((#general::Source::<#field> { array: #name, mask: #mask }, #sources));
-            values = quote!((#name, #values));
-        }
+        let (task, values) =
+            (self.task(), self.fields().rev().fold(quote!(()), |rest, (name, _)| quote!((#name, #rest))));
         let step = match self.marks.contains(&Mark::Step) {
             true => quote!(#std::global::read(__clock, 0).wrapping_add(__job.steps_before)),
             false => quote!(0),
         };
         quote! {
             #function::<#neighbours, #cell, _, #sizes { __DEMAND.has_previous }>(
-                #general::Arrays {
-                    input: __input, earlier_input: __earlier_input,
-                    output: __output, earlier_output: __earlier_output,
-                },
-                #sources, &__job, #step,
+                #task, #step,
                 #[inline(always)] |__cell, #values, __context| __element(__cell, #(#arguments),*),
             )
         }
     }
 
-    /// The first (0) or second (1) resident kernel, and an expression for its handle.
+    /// The CPU device's loops. A built-in rule may name its `own`, which are given the task and the values.
+    fn loops(&self, own: Option<Attribute>) -> Result<Tokens> {
+        let (std, task) = (std_path(), self.task());
+        let Some(own) = own else { return Ok(self.call(quote!(#std::__private::whole::step), quote!())) };
+        let values = (0..self.pattern.params.len()).map(|nth| format_ident!("__arg{nth}"));
+        own.parse_args().map(|function: Expr| quote!(#function(#task, #(#values),*)))
+    }
+
+    /// One of the four resident kernels, and an expression for its handle.
     fn resident(&self, choice: usize) -> (Tokens, Tokens) {
-        let (std, name) = (std_path(), self.name(["resident", "fallback"][choice]));
+        let (std, name) = (std_path(), self.name(["resident", "fallback", "large_held", "large"][choice]));
         let resident = quote!(#std::__private::tuning::Resident);
         let sizes = quote!(#resident::of(&__DEMAND, #choice));
         let options = quote!(block = #resident::threads(__DEMAND.state.rank), min_blocks = #sizes.min_blocks);
-        let patch =
-            quote!({ #sizes.patch[0] }, { #sizes.patch[1] }, { #sizes.patch[2] }, { #sizes.is_for_small_plates });
+        let patch = quote! {
+            { #sizes.patch[0] }, { #sizes.patch[1] }, { #sizes.patch[2] },
+            { #sizes.is_for_small_plates }, { #sizes.only_holds }
+        };
         let kernel = self.general(&name, options, quote!(resident), patch, quote!(#sizes.exists));
         (seldom_run(kernel), only_if(quote!(#sizes.exists), quote!((#name().entry(), const { #sizes }))))
     }
@@ -271,13 +289,14 @@ fn only_if(condition: Tokens, value: Tokens) -> Tokens {
     quote!(if const { #condition } { ::core::option::Option::Some(#value) } else { ::core::option::Option::None })
 }
 
-pub fn expand(options: Options, function: ItemFn) -> Result<Declared> {
+pub fn expand(options: Options, mut function: ItemFn) -> Result<Declared> {
     let [fused_steps, fallback] = options.take(["fused_steps", "fallback"])?;
     let has_fallback = match fallback {
         None => true,
         Some(Expr::Lit(ExprLit { lit: Lit::Bool(wanted), .. })) => wanted.value,
         Some(other) => return Err(Error::new_spanned(other, "`fallback` is `true` or `false`")),
     };
+    let own_loops = function.attrs.extract_if(.., |attribute| attribute.path().is_ident("__whole")).next();
     let (std, none, rule) = (std_path(), quote!(::core::option::Option::None), Rule::new(function)?);
     let fused_steps = fused_steps.map_or(none.clone(), |steps| quote!(::core::option::Option::Some(#steps)));
 
@@ -286,14 +305,19 @@ pub fn expand(options: Options, function: ItemFn) -> Result<Declared> {
     let options = quote!(max_threads = #tuning::WALK.max_threads, min_blocks = #tuning::Walk::min_blocks(&__DEMAND));
     let width = quote!({ #std::global::packet_len(&[__DEMAND.state.bytes]) });
     let walk_kernel = rule.general(&walk, options, quote!(walk), width, quote!(true));
-    let walk_kernel = rule.pattern.or_whole(walk_kernel, rule.call(quote!(#std::__private::whole::step), quote!()));
-    let ((pipelined_kernels, pipelined), (resident_kernel, resident)) = (rule.pipelined(), rule.resident(0));
-    let (fallback_kernel, fallback) = if has_fallback { rule.resident(1) } else { (quote!(), none) };
+    let walk_kernel = rule.pattern.or_whole(walk_kernel, rule.loops(own_loops)?);
+    let ((pipelined_kernels, pipelined), has_large) = (rule.pipelined(), has_fallback && rule.is_plain());
+    let tiles = [true, has_fallback, has_large, has_large].into_iter().enumerate();
+    let (tile_kernels, tiles): (Vec<_>, Vec<_>) = tiles
+        .map(|(choice, is_wanted)| if is_wanted { rule.resident(choice) } else { (quote!(), none.clone()) })
+        .unzip();
+    let (resident, large) = tiles.split_at(2);
 
-    let kernels = quote!(#constants #pipelined_kernels #walk_kernel #resident_kernel #fallback_kernel);
+    let kernels = quote!(#constants #pipelined_kernels #walk_kernel #(#tile_kernels)*);
     let make = quote! {
         #std::launch::Rule::from_kernels(#std::launch::RuleKernels {
-            demand: __DEMAND, pipelined: #pipelined, walk: #walk().entry(), resident: [#resident, #fallback],
+            demand: __DEMAND, pipelined: #pipelined, walk: #walk().entry(),
+            resident: [#(#resident),*], large: [#(#large),*],
         })
     };
     let (cell, markers) = (rule.cell(), &rule.markers);

@@ -22,7 +22,7 @@ pub fn thread_count() -> u32 {
 /// This thread's share of `0..len`, when one block covers all of it.
 #[inline(always)]
 pub fn stride(len: usize) -> impl Iterator<Item = usize> {
-    Stride { next: thread_rank() as usize, step: thread_count() as usize, len }
+    Stride::new(thread_rank() as usize, thread_count() as usize, len)
 }
 
 /// A slot for each warp. It is not generic over the operator, so that all uses of one type share an array.
@@ -41,19 +41,28 @@ fn slots<T>() -> Shared<T> {
 #[track_caller]
 pub unsafe fn reduce<T: Pod>(value: T, combine: impl Fn(T, T) -> T) -> Option<T> {
     // SAFETY: the caller's condition.
-    unsafe { reduce_with::<T, false>(value, combine) }
+    unsafe {
+        reduce_with::<T, false>(
+            value,
+            #[inline(always)]
+            |count, value| warp::reduce_first(count, value, &combine),
+        )
+    }
 }
 
-/// [`reduce`], with barriers of the `ALIGNED` kind if all threads come by one way.
+/// [`reduce`], with barriers of the `ALIGNED` kind if all threads come by one way. `reduce_first` is like the warp's.
 #[inline(always)]
 #[track_caller]
-pub(crate) unsafe fn reduce_with<T: Pod, const ALIGNED: bool>(value: T, combine: impl Fn(T, T) -> T) -> Option<T> {
+pub(crate) unsafe fn reduce_with<T: Pod, const ALIGNED: bool>(
+    value: T,
+    reduce_first: impl Fn(u32, T) -> Option<T>,
+) -> Option<T> {
     let per_warp = slots::<T>();
     let (rank, warps) = (thread_rank(), thread_count().div_ceil(WARP_SIZE));
     // SAFETY: all threads are here. Each warp writes its own slot, and the barriers keep the reads
     // apart from these writes and from those of a later call.
     unsafe {
-        if let Some(total) = warp::reduce(value, &combine) {
+        if let Some(total) = reduce_first(warp::lane_count(), value) {
             per_warp.write((rank / WARP_SIZE) as usize, total);
         }
         if ALIGNED {
@@ -67,7 +76,7 @@ pub(crate) unsafe fn reduce_with<T: Pod, const ALIGNED: bool>(value: T, combine:
         } else {
             arch::barrier()
         }
-        if rank < WARP_SIZE { warp::reduce_first(warps, total, &combine) } else { None }
+        if rank < WARP_SIZE { reduce_first(warps, total) } else { None }
     }
 }
 

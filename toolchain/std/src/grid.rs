@@ -31,20 +31,28 @@ pub fn thread_count() -> usize {
 /// The grid-stride loop: this thread's share of `0..len`. Each index goes to exactly one thread.
 #[inline(always)]
 pub fn stride(len: usize) -> impl Iterator<Item = usize> {
-    Stride { next: thread_rank(), step: thread_count(), len }
+    Stride::new(thread_rank(), thread_count(), len)
 }
 
 /// This block's share of `0..len`. All its threads get the same indices, so the loop may hold barriers.
 #[inline(always)]
 pub fn block_stride(len: usize) -> impl Iterator<Item = usize> {
-    Stride { next: block_rank(), step: block_count(), len }
+    Stride::new(block_rank(), block_count(), len)
 }
 
 /// `step_by` would divide to count its turns.
 pub(crate) struct Stride {
-    pub next: usize,
-    pub step: usize,
-    pub len: usize,
+    next: usize,
+    step: usize,
+    len: usize,
+    has_begun: bool,
+}
+
+impl Stride {
+    #[inline(always)]
+    pub fn new(next: usize, step: usize, len: usize) -> Self {
+        Self { next, step, len, has_begun: false }
+    }
 }
 
 impl Iterator for Stride {
@@ -54,6 +62,14 @@ impl Iterator for Stride {
     fn next(&mut self) -> Option<usize> {
         let index = self.next;
         self.next = index.wrapping_add(self.step);
-        (index < self.len).then_some(index)
+        if index >= self.len {
+            return None;
+        }
+        // On the CPU device most threads have one turn. This has LLVM set up the loop only for those that have more.
+        if cfg!(not(target_os = "cuda")) && core::mem::replace(&mut self.has_begun, true) {
+            core::hint::cold_path();
+            core::hint::black_box(());
+        }
+        Some(index)
     }
 }

@@ -233,13 +233,17 @@ pub struct RuleKernels {
     pub walk: Entry,
     /// The usual one, and the one to fall back on.
     pub resident: [Option<(Entry, Resident)>; 2],
+    /// Those that keep a larger plate on the chip: for held sides, and for any.
+    pub large: [Option<(Entry, Resident)>; 2],
 }
 
 impl RuleKernels {
     /// Every entry point.
     pub fn entries(&mut self) -> impl Iterator<Item = &mut Entry> {
         let pipelined = self.pipelined.iter_mut().flat_map(|of| [&mut of.step, &mut of.fused, &mut of.fused_insulated]);
-        pipelined.chain([&mut self.walk]).chain(self.resident.iter_mut().flatten().map(|(entry, _)| entry))
+        pipelined
+            .chain([&mut self.walk])
+            .chain(self.resident.iter_mut().chain(&mut self.large).flatten().map(|(entry, _)| entry))
     }
 }
 

@@ -217,9 +217,13 @@ pub(crate) fn lane_count() -> u32 {
 }
 
 /// Like [`reduce`], over the values of the first `count` lanes.
+///
+/// # Safety
+/// As for that.
+#[doc(hidden)]
 #[inline(always)]
 #[track_caller]
-pub(crate) unsafe fn reduce_first<T: Pod>(count: u32, value: T, combine: impl Fn(T, T) -> T) -> Option<T> {
+pub unsafe fn reduce_first<T: Pod>(count: u32, value: T, combine: impl Fn(T, T) -> T) -> Option<T> {
     // SAFETY: the caller's condition.
     let total = unsafe {
         // A mask that is not a constant has to be compared across the warp at each shuffle. A test that the whole block

@@ -45,3 +45,9 @@ pub fn root<T: Real>(u: Line<T>, #[step] step: u64) -> T {
 pub fn quotient<T: Real>(u: Line<T>, divisor: &T) -> T {
     u.center / *divisor
 }
+
+/// Any cell that is wrong spreads, and never fades.
+#[stencil]
+pub fn scramble(u: Square<u16>) -> u16 {
+    (u.north_west ^ u.east).wrapping_add(u.south).rotate_left(3) ^ u.south_east.wrapping_sub(u.center)
+}

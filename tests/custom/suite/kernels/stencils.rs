@@ -198,3 +198,23 @@ fn what_needs_floats_or_a_length_says_so() -> Result<()> {
     assert_refused(Solver::new(&device, &uniform, &[9, 9], Boundary::Fixed), &["a table needs a length"]);
     Ok(())
 }
+
+#[test]
+fn a_plain_rule_of_narrow_cells_takes_rounds() -> Result<()> {
+    // The CPU device takes tiles only when their block is forced.
+    let (on, [rows, cols], steps) = (device()?.with_launch(gridstride::Launch::new(1, 256)), [45, 301], 50);
+    let mut field: Vec<u16> = (0..rows * cols).map(|i| (i * i % 65_521) as u16).collect();
+    let mut solver = Solver::new(&on, &Stencil::custom(PTX, scramble(), ()), &[rows, cols], Boundary::Periodic)?;
+    solver.set_fused_steps(steps);
+    assert_eq!(solver.fused_steps() == steps, on.info().id != "cpu:checked");
+    solver.write_all(&field).and_then(|()| solver.step(steps))?;
+    for _ in 0..steps {
+        let next = |i: usize| {
+            let at = |down: usize, right: usize| field[(i / cols + down) % rows * cols + (i + right) % cols];
+            (at(rows - 1, cols - 1) ^ at(0, 1)).wrapping_add(at(1, 0)).rotate_left(3) ^ at(1, 1).wrapping_sub(at(0, 0))
+        };
+        field = (0..rows * cols).map(next).collect();
+    }
+    assert!(solver.read_all()? == field);
+    Ok(())
+}

@@ -8,7 +8,7 @@ use gridstride_macros::inline_on_a_gpu;
 use super::Operands;
 use super::tuning::REDUCTION;
 use super::walk::{Visitor, walk};
-use crate::{Pod, arch, atomic, block, global, grid, unroll};
+use crate::{Pod, arch, atomic, block, global, grid, unroll, warp};
 
 /// A reduction's workspace is this many 64-bit words: a ticket counter, then totals for atomic
 /// adds, then partials. The counter and the totals are zero between launches.
@@ -22,20 +22,11 @@ pub trait Reducer<Item> {
     /// What a thread carries.
     type Accumulator: Pod;
 
-    /// Whether `fold` just combines the total with `term`, and that costs no more for one item than within a packet.
-    const HAS_TERMS: bool = false;
-
     /// The accumulator of no items.
     fn identity(&self) -> Self::Accumulator;
 
     /// Takes in the item at `index`, which is above all indices taken in so far.
     fn fold(&self, total: Self::Accumulator, index: usize, item: &mut Item) -> Self::Accumulator;
-
-    /// What one item adds.
-    #[inline(always)]
-    fn term(&self, index: usize, item: &mut Item) -> Self::Accumulator {
-        self.fold(self.identity(), index, item)
-    }
 
     /// Takes in `N` neighbouring items.
     #[inline(always)]
@@ -52,6 +43,23 @@ pub trait Reducer<Item> {
     /// Joins two accumulators, which may come in either order.
     fn combine(&self, a: Self::Accumulator, b: Self::Accumulator) -> Self::Accumulator;
 
+    /// Joins those of a warp's first `count` lanes. The first lane gets `Some`.
+    ///
+    /// # Safety
+    /// All the warp's lanes must come to it.
+    #[inline(always)]
+    unsafe fn combine_warp(&self, count: u32, own: Self::Accumulator) -> Option<Self::Accumulator> {
+        // SAFETY: the caller's condition.
+        unsafe {
+            warp::reduce_first(
+                count,
+                own,
+                #[inline(always)]
+                |a, b| self.combine(a, b),
+            )
+        }
+    }
+
     /// Joins those of a block's threads. The first thread gets `Some`.
     ///
     /// # Safety
@@ -59,13 +67,26 @@ pub trait Reducer<Item> {
     #[inline(always)]
     unsafe fn combine_block(&self, own: Self::Accumulator) -> Option<Self::Accumulator> {
         // SAFETY: the caller's condition.
-        unsafe {
-            block::reduce_with::<_, true>(
-                own,
-                #[inline(always)]
-                |a, b| self.combine(a, b),
-            )
-        }
+        unsafe { combine_by_warps(self, own) }
+    }
+}
+
+/// The usual way to combine a block's accumulators.
+///
+/// # Safety
+/// As for [`Reducer::combine_block`].
+#[inline(always)]
+pub unsafe fn combine_by_warps<Item, R: Reducer<Item> + ?Sized>(
+    reducer: &R,
+    own: R::Accumulator,
+) -> Option<R::Accumulator> {
+    // SAFETY: the caller's condition.
+    unsafe {
+        block::reduce_with::<_, true>(
+            own,
+            #[inline(always)]
+            |count, own| reducer.combine_warp(count, own),
+        )
     }
 }
 
@@ -160,14 +181,10 @@ pub unsafe fn reduce<const W: usize, O: Operands, R: Reducer<O::Item>>(
 }
 
 #[derive(Clone, Copy)]
-struct MapReduce<A, C, F, const RANK: usize>(A, C, F);
+struct MapReduce<A, C, F>(A, C, F);
 
-impl<Item, A: Pod, C: Fn(A, A) -> A, F: Fn(usize, usize, &mut Item) -> A, const RANK: usize> Reducer<Item>
-    for MapReduce<A, C, F, RANK>
-{
+impl<Item, A: Pod, C: Fn(A, A) -> A, F: Fn(usize, usize, &mut Item) -> A> Reducer<Item> for MapReduce<A, C, F> {
     type Accumulator = A;
-    // A packet's items share the divisions that find their position.
-    const HAS_TERMS: bool = RANK == 1;
 
     #[inline(always)]
     fn identity(&self) -> A {
@@ -176,12 +193,7 @@ impl<Item, A: Pod, C: Fn(A, A) -> A, F: Fn(usize, usize, &mut Item) -> A, const 
 
     #[inline(always)]
     fn fold(&self, total: A, index: usize, item: &mut Item) -> A {
-        self.1(total, self.term(index, item))
-    }
-
-    #[inline(always)]
-    fn term(&self, index: usize, item: &mut Item) -> A {
-        self.2(index, 0, item)
+        self.1(total, self.2(index, 0, item))
     }
 
     #[inline(always)]
@@ -198,11 +210,11 @@ impl<Item, A: Pod, C: Fn(A, A) -> A, F: Fn(usize, usize, &mut Item) -> A, const 
 
 /// The reducer that combines `value(first, offset, item)` over the items of such operands.
 #[inline(always)]
-pub fn map_reducer<const RANK: usize, O: Operands, A: Pod>(
+pub fn map_reducer<O: Operands, A: Pod>(
     _: O,
     identity: A,
     combine: impl Fn(A, A) -> A + Copy,
     value: impl Fn(usize, usize, &mut O::Item) -> A + Copy,
 ) -> impl Reducer<O::Item, Accumulator = A> + Copy {
-    MapReduce::<_, _, _, RANK>(identity, combine, value)
+    MapReduce(identity, combine, value)
 }

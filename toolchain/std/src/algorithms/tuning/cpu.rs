@@ -4,8 +4,12 @@
 pub struct Loops {
     /// A core is called in to a scan or a selection for each so many tiles.
     pub fewest_tiles_per_core: usize,
-    /// A reduction asks the cache for its next row in pieces of so many packets.
+    /// How many of the GPU's blocks a core reduces at a time.
+    pub blocks_side_by_side: usize,
+    /// A reduction of one array asks the cache for so many packets at a time.
     pub lanes_per_prefetch: usize,
+    /// They lie so many packets ahead.
+    pub lanes_ahead: usize,
     /// The columns that a core reduces side by side.
     pub fewest_columns: usize,
     /// See above.
@@ -18,8 +22,12 @@ pub struct Loops {
 pub const LOOPS: Loops = Loops {
     // About as long as it takes to wake one.
     fewest_tiles_per_core: 4,
-    // About as many lines as a core can wait for at once. Without this, memory idles while the packets are unpicked.
-    lanes_per_prefetch: 32,
+    // After each jump in memory, the processor's prefetching has to start again.
+    blocks_side_by_side: 16,
+    // Without this, memory idles while the packets are unpicked. A longer burst holds up the loads.
+    lanes_per_prefetch: 16,
+    // About as far as memory's latency.
+    lanes_ahead: 128,
     // Fewer would leave most of each cache line unused.
     fewest_columns: 64,
     // Their totals stay in the first cache.
@@ -35,6 +43,8 @@ pub struct Tiles {
     pub strip_bytes: [usize; 3],
     /// The most cells in that, or in the tile of a single step.
     pub widest_strip: usize,
+    /// In 2D, the rows that a step takes before the next has its turn.
+    pub batch: usize,
     /// What the rings of a tile should take together.
     pub ring_bytes: usize,
     /// A core is called in for each so many cells, times the steps.
@@ -61,6 +71,8 @@ pub const TILES: Tiles = Tiles {
     strip_bytes: [8 << 10, 4 << 10, 2 << 10],
     // A uniform field takes this many cells.
     widest_strip: 4096,
+    // A step then fetches its earlier rows from the second cache once for so many.
+    batch: 8,
     // Most of the second cache.
     ring_bytes: 384 << 10,
     // About ten microseconds.
@@ -97,7 +109,7 @@ pub const ROUNDS: Rounds = Rounds {
     // Each further core adds two halos, whose trips between caches take longer than their arithmetic.
     cells_for_one_core: 1 << 10,
     // These two are rough.
-    cost: 4 << 10,
+    cost: 48 << 10,
     cells_per_cost: 8,
     fewest: 2,
     // The start of a pass no longer shows.

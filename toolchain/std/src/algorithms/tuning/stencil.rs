@@ -82,10 +82,16 @@ pub const FRAME: Frame = Frame {
 pub struct SmallPlate {
     /// The steps times the radius that it takes to beat the other kernels.
     pub least_halo: usize,
-    /// The same where the plate is too small for that many.
+    /// The same where the plate is too small for that many, or the tiles trade halos.
     pub least_halo_of_a_tiny_one: usize,
     /// To launch a pass and move a tile takes as long as a step of so many bytes of cells.
     pub pass_cost: usize,
+    /// The same for tiles to trade halos.
+    pub round_cost: usize,
+    /// The fewest steps in a pass for which that is worth it, where the alternative is not one wave either.
+    pub fewest_steps: usize,
+    /// The most.
+    pub most_steps: usize,
     /// How many times as long a step takes in the loop that has the tests for every condition.
     pub cost_of_any_sides: usize,
 }
@@ -96,6 +102,11 @@ pub const SMALL_PLATE: SmallPlate = SmallPlate {
     least_halo_of_a_tiny_one: 4,
     // About five microseconds.
     pass_cost: 640 << 10,
+    round_cost: 450 << 10,
+    // A large tile is slow to load and store.
+    fewest_steps: 16,
+    // Its start no longer shows, and it ends long before a display's watchdog would step in.
+    most_steps: 1024,
     cost_of_any_sides: 2,
 };
 
@@ -124,8 +135,10 @@ pub struct Resident {
     pub min_blocks: u32,
     /// Whether such a kernel is worth compiling.
     pub exists: bool,
-    /// Then nearly every tile is at a side, so the commonest conditions have loops of their own.
+    /// Its tiles can trade halos. Nearly every one is at a side, so the commonest conditions have loops of their own.
     pub is_for_small_plates: bool,
+    /// It takes only sides that are held or periodic.
+    pub only_holds: bool,
 }
 
 impl Resident {
@@ -139,8 +152,16 @@ impl Resident {
     /// A plain rule's second patch in 2D, of narrow cells and of wide ones. Deep tiles of a 512² plate then fill the
     /// GPU once.
     const SLICES_ON_SMALL_PLATES: [usize; 2] = [8, 10];
+    /// Its large patches: of narrow cells with held sides and no corners, of other narrow ones, and of wide ones. With
+    /// more slices, our own rules would spill.
+    const LARGE_PATCHES: [[usize; 3]; 3] = [[22, 1, 8], [20, 1, 8], [16, 1, 4]];
     /// The patches to choose from in 3D, as slices and rows. Each makes a tile that is nearly a cube.
     const PATCHES_IN_3D: [[usize; 2]; 5] = [[3, 6], [3, 5], [3, 4], [2, 4], [2, 3]];
+
+    /// Whether a patch of so many slices is one of the large ones.
+    pub const fn is_large(slices: usize) -> bool {
+        slices > Self::MOST_SLICES_IN_2D[0]
+    }
 
     /// The threads along each axis of a tile. A warp covers the rows and the columns.
     pub const fn spread(rank: usize) -> [usize; 3] {
@@ -157,11 +178,18 @@ impl Resident {
         Self::spread(rank)[0] as u32 * WARP_SIZE
     }
 
-    /// The first (0) or the second (1) kernel of a rule.
+    /// A rule's usual kernel (0), its smaller one (1), or one of its larger two.
     pub const fn of(demand: &Demand, choice: usize) -> Self {
         let first = Self::largest(demand, Self::REGISTERS[0]);
         if choice == 0 {
             return first;
+        }
+        if choice >= 2 {
+            let (Reach { rank, bytes, corners, .. }, only_holds) = (demand.state, choice == 2);
+            let nth = if bytes > 4 { 2 } else { (corners || !only_holds) as usize };
+            let exists = rank == 2 && matches!(bytes, 4 | 8) && demand.suits_pipeline() && demand.fused_steps.is_none();
+            let patch = if exists { Self::LARGE_PATCHES[nth] } else { [1; 3] };
+            return Self { patch, min_blocks: 1, exists, is_for_small_plates: true, only_holds };
         }
         if let Reach { rank: 2, bytes: bytes @ ..=8, .. } = demand.state
             && demand.suits_pipeline()
@@ -185,7 +213,7 @@ impl Resident {
 
     const fn largest(demand: &Demand, registers: usize) -> Self {
         let Reach { rank, radius, corners, bytes } = demand.state;
-        let none = Self { patch: [1; 3], min_blocks: 1, exists: false, is_for_small_plates: false };
+        let none = Self { patch: [1; 3], min_blocks: 1, exists: false, is_for_small_plates: false, only_holds: false };
         if matches!(demand.fused_steps, Some(..=1)) || demand.objection().is_some() {
             return none;
         }

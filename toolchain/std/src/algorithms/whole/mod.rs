@@ -15,5 +15,5 @@ pub use self::parts::{reduce_columns, reduce_segments};
 pub use self::reduce::reduce;
 pub use self::scan::scan;
 pub use self::select::select;
-pub use self::stencil::{Outline, step};
+pub use self::stencil::{Outline, step, step_prepared};
 pub use crate::arch::whole::{cores, each, even_part, share, vectorised, vectorised_into};

@@ -29,7 +29,7 @@ pub unsafe fn reduce_segments<const W: usize, O: Operands, R: Reducer<O::Item> +
             let count = len.div_ceil(W * PARTS.packets_in_flight).next_power_of_two().min(LANES);
             let lanes = &mut lanes[..count];
             lanes.fill(reducer.identity());
-            fold_rows::<W, O, R>(lanes, operands, start..start + len, (count * W, 0), *reducer);
+            fold_rows::<W, O, R>(lanes, operands, start..start + len, count * W, *reducer);
             halve(lanes, count, *reducer);
             lanes[0]
         };
@@ -89,8 +89,8 @@ pub unsafe fn reduce_columns<const W: usize, O: Operands, R: Reducer<O::Item> + 
             // SAFETY: these columns are this task's.
             unsafe {
                 match earlier.is_null() {
-                    true => fold_rows::<1, _, _>(&mut totals, operands, items, (step, 0), *reducer),
-                    false => fold_rows::<1, _, _>(&mut totals, earlier, items, (step, 0), joining),
+                    true => fold_rows::<1, _, _>(&mut totals, operands, items, step, *reducer),
+                    false => fold_rows::<1, _, _>(&mut totals, earlier, items, step, joining),
                 }
                 for (nth, &total) in totals.iter().enumerate() {
                     let first = matrix * job.first_rows * job.width + column + nth;

@@ -2,7 +2,6 @@
 //! them, so it reads memory from left to right.
 
 use alloc::vec;
-use core::mem::MaybeUninit;
 use core::ops::Range;
 
 use crate::algorithms::Operands;
@@ -14,7 +13,6 @@ use crate::warp::WARP_SIZE;
 pub(super) const LANES: usize = WARP_SIZE as usize;
 const THREADS: usize = REDUCTION.threads as usize;
 const WARPS: usize = THREADS / LANES;
-const PIECE: usize = LOOPS.lanes_per_prefetch;
 
 /// Reduces all the items.
 ///
@@ -31,19 +29,25 @@ pub unsafe fn reduce<const W: usize, O: Operands, R: Reducer<O::Item> + Copy>(
     let over = |Range { start: mut warp, end }: Range<usize>| {
         let mut totals = vec![];
         while warp < end {
-            let (block, count) = (warp / WARPS, (WARPS - warp % WARPS).min(end - warp));
+            // Neighbouring blocks have neighbouring tiles, so a few of them side by side read long runs of memory.
+            let last = end.min((warp / WARPS + LOOPS.blocks_side_by_side) * WARPS);
             totals.clear();
-            totals.resize(count * LANES, reducer.identity());
+            totals.resize((last - warp) * LANES, reducer.identity());
             // SAFETY: these warps are this task's, and so are their items.
             unsafe {
-                for start in (block * tile..len).step_by(blocks * tile) {
-                    let items = start + warp % WARPS * LANES * W..len.min(start + tile);
-                    fold_rows::<W, O, R>(&mut totals, operands, items, (THREADS * W, (blocks - 1) * tile), *reducer);
+                for wave in (0..len).step_by(blocks * tile) {
+                    for block in warp / WARPS..last.div_ceil(WARPS) {
+                        let (start, own) =
+                            (wave + block * tile, warp.max(block * WARPS)..last.min((block + 1) * WARPS));
+                        let items = start + own.start % WARPS * LANES * W..len.min(start + tile);
+                        let totals = &mut totals[(own.start - warp) * LANES..(own.end - warp) * LANES];
+                        fold_rows::<W, O, R>(totals, operands, items, THREADS * W, *reducer);
+                    }
                 }
                 halve(&mut totals, LANES, *reducer);
-                (0..count).for_each(|nth| slots.add(warp + nth).write(totals[nth * LANES]));
+                (warp..last).for_each(|nth| slots.add(nth).write(totals[(nth - warp) * LANES]));
             }
-            warp += count;
+            warp = last;
         }
     };
     // SAFETY: tasks take different warps.
@@ -62,8 +66,7 @@ pub unsafe fn reduce<const W: usize, O: Operands, R: Reducer<O::Item> + Copy>(
     totals[0]
 }
 
-/// Takes `items` as rows that start `row` apart. Each total takes in its own packet of `W` from each. The caller will go on
-/// `gap` after the row that would follow the last.
+/// Takes `items` as rows that start `row` apart. Each total takes in its own packet of `W` from each.
 ///
 /// # Safety
 /// Those items must exist, and be this task's.
@@ -72,7 +75,7 @@ pub(super) unsafe fn fold_rows<const W: usize, O: Operands, R: Reducer<O::Item>>
     totals: &mut [R::Accumulator],
     operands: O,
     Range { start: mut first, end }: Range<usize>,
-    (row, gap): (usize, usize),
+    row: usize,
     reducer: R,
 ) {
     vectorised_into(
@@ -82,10 +85,15 @@ pub(super) unsafe fn fold_rows<const W: usize, O: Operands, R: Reducer<O::Item>>
         move |totals, _| unsafe {
             while first < end {
                 let whole = totals.len().min((end - first) / W);
-                let ahead = if first + row < end { row } else { row + gap };
-                for (nth, totals) in totals[..whole].chunks_mut(PIECE).enumerate() {
-                    operands.expect(first + nth * PIECE * W + ahead, totals.len() * W);
-                    fold_packets::<W, O, R>(totals, operands, first + nth * PIECE * W, &reducer);
+                // With several arrays, the processor's own prefetching does better.
+                if const { size_of::<O>() == size_of::<usize>() && W > 1 } {
+                    for (nth, totals) in totals[..whole].chunks_mut(LOOPS.lanes_per_prefetch).enumerate() {
+                        let first = first + nth * LOOPS.lanes_per_prefetch * W;
+                        operands.expect(first + LOOPS.lanes_ahead * W, LOOPS.lanes_per_prefetch * W);
+                        fold_packets::<W, O, R>(totals, operands, first, &reducer);
+                    }
+                } else {
+                    fold_packets::<W, O, R>(&mut totals[..whole], operands, first, &reducer);
                 }
                 if const { W > 1 } && whole < totals.len() {
                     for index in (first + whole * W..end).take(W - 1) {
@@ -100,7 +108,7 @@ pub(super) unsafe fn fold_rows<const W: usize, O: Operands, R: Reducer<O::Item>>
     );
 }
 
-/// Each of up to `PIECE` totals takes in a packet.
+/// Each total takes in a packet.
 #[inline(always)]
 unsafe fn fold_packets<const W: usize, O: Operands, R: Reducer<O::Item>>(
     totals: &mut [R::Accumulator],
@@ -108,23 +116,8 @@ unsafe fn fold_packets<const W: usize, O: Operands, R: Reducer<O::Item>>(
     first: usize,
     reducer: &R,
 ) {
-    // SAFETY: the caller's condition is that the packets are this task's. A term is written before it is read.
+    // SAFETY: the caller's condition is that the packets are this task's.
     unsafe {
-        if const { R::HAS_TERMS && W > 1 && size_of::<R::Accumulator>() <= 8 } {
-            // Then the function runs on neighbouring items, and only its results have to be unpicked.
-            let mut terms = [[MaybeUninit::uninit(); W]; PIECE];
-            for (nth, term) in terms[..totals.len()].as_flattened_mut().iter_mut().enumerate() {
-                let mut item = operands.get(first + nth);
-                term.write(reducer.term(first + nth, &mut item));
-                operands.set(first + nth, item);
-            }
-            for (total, terms) in totals.iter_mut().zip(&terms) {
-                for term in terms {
-                    *total = reducer.combine(*total, term.assume_init());
-                }
-            }
-            return;
-        }
         for (lane, total) in totals.iter_mut().enumerate() {
             let (at, mut packet) = (first + lane * W, [operands.get(first + lane * W); W]);
             (1..W).for_each(|i| packet[i] = operands.get(at + i));

@@ -179,6 +179,19 @@ pub unsafe fn take_ticket(counter: *mut u64) -> u64 {
     ticket
 }
 
+pub unsafe fn add_and_release(counter: *mut u32, amount: u32) -> u32 {
+    device_fence();
+    // SAFETY: the caller's condition.
+    unsafe { atomic_update(counter, |old| old.wrapping_add(amount)) }
+}
+
+pub unsafe fn load_and_acquire(counter: *mut u32) -> u32 {
+    // SAFETY: the caller's condition.
+    let value = unsafe { atomic_load(counter) };
+    device_fence();
+    value
+}
+
 #[inline(always)]
 pub unsafe fn prefetch_if<T>(_wanted: bool, _element: *const T) {}
 

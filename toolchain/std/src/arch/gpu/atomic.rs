@@ -44,6 +44,26 @@ pub unsafe fn take_ticket(counter: *mut u64) -> u64 {
     ticket
 }
 
+/// Adds to a counter, releasing earlier writes. Returns what it held.
+#[inline(always)]
+pub unsafe fn add_and_release(counter: *mut u32, amount: u32) -> u32 {
+    let old;
+    // SAFETY: the caller's condition.
+    unsafe {
+        core::arch::asm!("atom.release.gpu.global.add.u32 {}, [{}], {};", out(reg32) old, in(reg64) counter,
+            in(reg32) amount);
+    }
+    old
+}
+
+#[inline(always)]
+pub unsafe fn load_and_acquire(counter: *mut u32) -> u32 {
+    let value;
+    // SAFETY: the caller's condition.
+    unsafe { core::arch::asm!("ld.acquire.gpu.global.u32 {}, [{}];", out(reg32) value, in(reg64) counter) };
+    value
+}
+
 macro_rules! atomic_op {
     ($instruction:expr, $pointer:ident, $value:ident, $change:expr) => {{
         if size_of_val(&$value) == 4 {

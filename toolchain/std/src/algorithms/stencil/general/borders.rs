@@ -54,7 +54,7 @@ impl<
 
     /// Where no other conditions apply.
     #[inline(always)]
-    pub fn only<const SOME: u8>(self) -> Borders<'a, N, S, R, C, LOOSE, SOME> {
+    pub fn only<const SOME: u8>(&self) -> Borders<'a, N, S, R, C, LOOSE, SOME> {
         Borders { job: self.job, room: self.room }
     }
 

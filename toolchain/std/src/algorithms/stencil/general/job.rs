@@ -140,8 +140,8 @@ pub struct Cut {
     /// Where the first tile starts.
     start: isize,
     /// From this cell on, the tile that was moved back writes.
-    split: usize,
-    halo: u32,
+    pub(super) split: usize,
+    pub(super) halo: u32,
     /// The tiles before that one.
     regular: u32,
     /// All the tiles, or the largest `u32` if they are too many.

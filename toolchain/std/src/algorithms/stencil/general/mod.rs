@@ -14,6 +14,7 @@ mod job;
 mod patch;
 mod place;
 mod resident;
+mod rims;
 mod sides;
 mod walk;
 
@@ -24,6 +25,7 @@ pub use self::fields::{Fields, Source};
 pub use self::job::{Axis, Beyond, Condition, Cut, End, Hole, Job, MOST_RADIUS, Slab};
 pub use self::patch::{MOST_COLUMNS, Padded};
 pub use self::resident::resident;
+pub use self::rims::rims_len;
 pub use self::walk::{Walks, walk};
 
 /// The arrays that a pass changes. Without an earlier field, its two pointers are not used.
@@ -37,6 +39,8 @@ pub struct Arrays<T> {
     pub output: *mut T,
     /// The field one step before the pass ends. A single step leaves that in `input`.
     pub earlier_output: *mut T,
+    /// Where tiles trade halos, in a pass that has more steps than a halo is wide.
+    pub rims: *mut T,
 }
 
 /// What a rule may ask for beyond its fields. The compiler drops what it does not.

@@ -13,7 +13,7 @@ use super::fields::{Fields, Source};
 use super::job::{Condition, Job};
 use super::patch::{Patch, part, reach};
 use super::place::Place;
-use super::{Arrays, Context};
+use super::{Arrays, Context, rims};
 use crate::algorithms::stencil::neighbours::Reading;
 use crate::algorithms::tuning::Resident;
 use crate::arch::{SPECIALISES, opaque, opaque_word, overlap_divisions};
@@ -82,7 +82,8 @@ struct Kept<N: Reading, F: Fields, const S: usize, const R: usize, const C: usiz
 ///
 /// # Safety
 /// As for `walk`, but no arrays may overlap. The launch and the job's cuts must be those of a
-/// [`Resident`] with this patch.
+/// [`Resident`] with this patch. Only one `FOR_SMALL_PLATES` can take more steps than its halo is wide, and then as
+/// `rims::trade` asks.
 #[inline(always)]
 pub unsafe fn resident<
     N: Reading<Item = T>,
@@ -92,6 +93,7 @@ pub unsafe fn resident<
     const R: usize,
     const C: usize,
     const FOR_SMALL_PLATES: bool,
+    const ONLY_HOLDS: bool,
     const EARLIER: bool,
 >(
     arrays: Arrays<T>,
@@ -113,7 +115,9 @@ pub unsafe fn resident<
         // SAFETY: the caller's condition. Every branch around a step depends on the task alone, so the whole block
         // reaches each shuffle and barrier.
         unsafe {
-            if const { SPECIALISES } && tile.is_inner {
+            if const { Resident::is_large(S) } {
+                rims::load(&mut kept.state, (job, tile.origin, &tile.own), arrays.input);
+            } else if const { SPECIALISES } && tile.is_inner {
                 kept.load::<EARLIER>(arrays, fields, &Place::new(job, tile.origin, reach, true));
             } else {
                 kept.load::<EARLIER>(
@@ -123,29 +127,38 @@ pub unsafe fn resident<
                 );
             }
 
+            // Worked out again each time, so that it takes no registers during the steps.
+            let tile_afresh = core::convert::identity(
+                #[inline(always)]
+                || Tile::new(job, rank, [patch, reach], number(opaque(task))),
+            );
             let (borders, half) = (Borders::<N, S, R, C, false>::new(&place), &mut half);
-            if const { SPECIALISES && !FOR_SMALL_PLATES } && !tile.is_at_a_side {
-                kept.take::<0, EARLIER>(first_step, &mut Exchange { borders: borders.only(), half }, &place, &rule);
-            } else if const { SPECIALISES && FOR_SMALL_PLATES } && has_only(job, HELD) {
-                kept.take::<HELD, EARLIER>(first_step, &mut Exchange { borders: borders.only(), half }, &place, &rule);
-            } else if const { SPECIALISES && FOR_SMALL_PLATES } && has_only(job, INSULATED) {
-                kept.take::<INSULATED, EARLIER>(
-                    first_step,
-                    &mut Exchange { borders: borders.only(), half },
-                    &place,
-                    &rule,
-                );
+            if const { FOR_SMALL_PLATES } {
+                let (depth, mut left, mut round) = (job.axes[0].cut.halo, job.steps, 0);
+                loop {
+                    let steps = (first_step, left.min(depth));
+                    // A large tile has one loop, since LLVM's time grows with the square of a kernel's length.
+                    if const { ONLY_HOLDS } || const { SPECIALISES && !Resident::is_large(S) } && has_only(job, HELD) {
+                        kept.take::<HELD, EARLIER>(steps, &borders, half, &place, &rule);
+                    } else if const { SPECIALISES && !Resident::is_large(S) } && has_only(job, INSULATED) {
+                        kept.take::<INSULATED, EARLIER>(steps, &borders, half, &place, &rule);
+                    } else {
+                        kept.take::<{ Condition::ANY }, EARLIER>(steps, &borders, half, &place, &rule);
+                    }
+                    if left <= depth {
+                        break;
+                    }
+                    let Tile { origin, own, .. } = tile_afresh();
+                    rims::trade(&mut kept.state, (job, origin, &own), arrays.rims, round);
+                    (left, round) = (left - depth, round + 1);
+                }
+            } else if const { SPECIALISES } && !tile.is_at_a_side {
+                kept.take::<0, EARLIER>((first_step, job.steps), &borders, half, &place, &rule);
             } else {
-                kept.take::<{ Condition::ANY }, EARLIER>(
-                    first_step,
-                    &mut Exchange { borders: borders.only(), half },
-                    &place,
-                    &rule,
-                );
+                kept.take::<{ Condition::ANY }, EARLIER>((first_step, job.steps), &borders, half, &place, &rule);
             }
 
-            // Worked out again, so that it takes no registers during the steps.
-            let tile = Tile::new(job, rank, [patch, reach], number(opaque(task)));
+            let tile = tile_afresh();
             let place = Place::<T, S, R, C>::new(job, tile.origin, reach, false);
             kept.state.store(arrays.output, &place, &tile.own);
             if const { EARLIER } {
@@ -176,20 +189,21 @@ impl<N: Reading<Item = T>, T: Pod, F: Fields, const S: usize, const R: usize, co
     #[inline(always)]
     unsafe fn take<const SIDES: u8, const EARLIER: bool>(
         &mut self,
-        first: u64,
-        exchange: &mut Exchange<N, S, R, C, SIDES>,
+        (first, steps): (u64, u32),
+        borders: &Borders<N, S, R, C, false>,
+        half: &mut usize,
         place: &Place<T, S, R, C>,
         rule: &impl Fn(N, F::Values, Context<T>) -> T,
     ) {
-        let mut taken = 0u32;
+        let (mut exchange, mut taken) = (Exchange { borders: borders.only::<SIDES>(), half }, 0u32);
         let mut is_last = core::convert::identity(
             #[inline(always)]
             || {
                 // SAFETY: the caller's condition.
-                unsafe { self.step(exchange, place, first.wrapping_add(taken.into()), rule) };
+                unsafe { self.step(&exchange, place, first.wrapping_add(taken.into()), rule) };
                 exchange.change_halves();
                 taken += 1;
-                taken >= place.job.steps
+                taken >= steps
             },
         );
         // Two steps bring the field and the earlier one back to the registers that they started in.

@@ -2,10 +2,10 @@
 
 use core::mem::MaybeUninit;
 
-use super::span::{Around, Home, Piece};
-use crate::Pod;
+use super::span::{Around, Home, Level, Piece};
 use crate::algorithms::stencil::general::{Context, Fields, Job, Source};
 use crate::algorithms::stencil::neighbours::Reading;
+use crate::{Pod, unroll};
 
 /// Read-only fields, which a loop reads where they lie.
 pub trait Rows: Fields {
@@ -36,9 +36,6 @@ impl<K: Reading, Rest: Rows> Rows for (Source<K>, Rest) {
     }
 }
 
-/// An array of cells, and which offsets apply to it.
-pub(super) type Level<T> = (*const T, Home);
-
 /// One line of one step.
 #[derive(Clone, Copy)]
 pub(super) struct Line<'a, T> {
@@ -50,67 +47,121 @@ pub(super) struct Line<'a, T> {
     pub state: Level<T>,
     pub previous: Level<T>,
     pub step: u64,
+    /// What the pass has prepared for the line's first cell, and how far apart the values of one cell lie.
+    pub prepared: (*const T, usize),
 }
 
 impl<T: Pod> Line<'_, T> {
-    /// How far into an array lies a neighbour of a piece's first cell.
+    /// A neighbour of a piece's first cell.
     #[inline(always)]
-    fn offset(&self, home: Home, piece: &Piece<'_>, [slice, row, col]: [isize; 3]) -> usize {
-        let [slice, row, col] = [self.slice.at(slice), self.row.at(row), piece.around.at(col)];
-        slice.offset(home).wrapping_add(row.offset(home)).wrapping_add(col.offset(home)).wrapping_add(piece.skipped)
+    fn neighbour(&self, level: &Level<T>, piece: &Piece<'_>, [slice, row, col]: [isize; 3]) -> *const T {
+        let line = level.line(self.slice.at(slice), self.row.at(row));
+        line.wrapping_add(piece.around.at(col).offset(level.home)).wrapping_add(piece.skipped)
     }
 
     /// A piece's first cell, as it was.
     #[inline(always)]
     pub fn center(&self, piece: &Piece<'_>) -> *const T {
-        self.state.0.wrapping_add(self.offset(self.state.1, piece, [0; 3]))
+        self.neighbour(&self.state, piece, [0; 3])
     }
 
-    /// Writes the cells that are not held. In a piece, each neighbour is a row of its own, so one loop serves every side.
+    /// What a rule reads of the fields at the `nth` cell of a piece.
+    #[inline(always)]
+    unsafe fn values<F: Rows>(&self, fields: F, piece: &Piece<'_>, nth: usize) -> F::Values {
+        // SAFETY: the caller's condition is that the cell is in the piece.
+        unsafe {
+            fields.read(
+                #[inline(always)]
+                |slice, row, col| {
+                    let [slice, row, col] = [self.slice.at(slice), self.row.at(row), piece.around.at(col)];
+                    let line = slice.offset(Home::Field).wrapping_add(row.offset(Home::Field));
+                    line.wrapping_add(col.offset(Home::Field)).wrapping_add(piece.skipped)
+                },
+                nth,
+            )
+        }
+    }
+
+    /// Works out `K` values for each cell that is not held.
+    ///
+    /// # Safety
+    /// `room` must be where `prepared` points, and reach the line's last value.
+    #[inline(always)]
+    pub unsafe fn prepare<F: Rows, const K: usize>(
+        &self,
+        fields: F,
+        prepare: &impl Fn(F::Values) -> [T; K],
+        room: &mut [MaybeUninit<T>],
+    ) {
+        for piece in self.pieces {
+            piece.each(
+                #[inline(always)]
+                |nth| {
+                    // SAFETY: the caller's condition.
+                    unsafe {
+                        let values = prepare(self.values(fields, piece, nth));
+                        unroll!(K, |kind| {
+                            room.get_unchecked_mut(kind * self.prepared.1 + piece.first + nth).write(values[kind]);
+                        });
+                    }
+                },
+            );
+        }
+    }
+
+    /// Writes the cells that are not held. Each neighbouring line is a row of its own, so one loop serves every side.
     ///
     /// # Safety
     /// `later` must be the line's cells, and all that the rule reads must have been written.
     #[inline(always)]
-    pub unsafe fn advance<N: Reading<Item = T>, F: Rows, const EARLIER: bool>(
+    pub unsafe fn advance<N: Reading<Item = T>, F: Rows, const EARLIER: bool, const K: usize>(
         &self,
         fields: F,
-        rule: &impl Fn(N, F::Values, Context<T>) -> T,
+        rule: &impl Fn(N, F::Values, [T; K], Context<T>) -> T,
         later: &mut [MaybeUninit<T>],
     ) {
-        let ((state, home), (previous, previous_home)) = (self.state, self.previous);
         for piece in self.pieces {
-            let center = self.center(piece);
-            let previous = previous.wrapping_add(self.offset(previous_home, piece, [0; 3]));
-            for nth in 0..piece.len {
+            let (center, previous) = (self.center(piece), self.neighbour(&self.previous, piece, [0; 3]));
+            let mut take = core::convert::identity(
                 // SAFETY: the caller's condition.
-                unsafe {
+                #[inline(always)]
+                |nth: usize, is_inner: bool| unsafe {
                     let cells = N::read(
                         #[inline(always)]
                         |slice, row, col| {
                             let is_missing = (slice != 0) & self.slice.at(slice).is_missing
                                 | (row != 0) & self.row.at(row).is_missing
-                                | (col != 0) & piece.around.at(col).is_missing;
-                            let neighbour = state.wrapping_add(self.offset(home, piece, [slice, row, col]));
+                                | !is_inner & (col != 0) & piece.around.at(col).is_missing;
+                            // Inner columns share a pointer, since a wide rule has more neighbours than a core has
+                            // registers.
+                            let neighbour = match is_inner {
+                                true => self.neighbour(&self.state, piece, [slice, row, 0]).wrapping_offset(col),
+                                false => self.neighbour(&self.state, piece, [slice, row, col]),
+                            };
                             *core::hint::select_unpredictable(is_missing, center, neighbour).add(nth)
                         },
                     );
-                    let values = fields.read(
-                        #[inline(always)]
-                        |slice, row, col| self.offset(Home::Field, piece, [slice, row, col]),
-                        nth,
-                    );
+                    let (mut prepared, (values, apart)) = ([T::zeroed(); K], self.prepared);
+                    unroll!(K, |kind| prepared[kind] = *values.add(kind * apart + piece.first + nth));
+                    let [slice, row, col] = [self.slice.own(), self.row.own(), piece.around.own()];
                     let context = Context {
                         previous: if EARLIER { *previous.add(nth) } else { T::zeroed() },
                         step: self.step,
-                        place: [
-                            self.slice.own().index,
-                            self.row.own().index,
-                            piece.around.own().index + piece.skipped + nth,
-                        ],
+                        place: [slice.index, row.index, col.index + piece.skipped + nth],
                         slab: self.job.slab,
                     };
-                    later.get_unchecked_mut(piece.first + nth).write(rule(cells, values, context));
-                }
+                    let new = rule(cells, self.values(fields, piece, nth), prepared, context);
+                    later.get_unchecked_mut(piece.first + nth).write(new);
+                },
+            );
+            // A cell near a side is a piece of its own.
+            if piece.len == 1 {
+                take(0, false);
+            } else {
+                piece.each(
+                    #[inline(always)]
+                    |nth| take(nth, true),
+                );
             }
         }
     }

@@ -29,15 +29,53 @@ pub unsafe fn step<N: Reading<Item = T>, T: Pod, F: Rows, const EARLIER: bool>(
     step: u64,
     rule: impl Fn(N, F::Values, Context<T>) -> T,
 ) {
+    // SAFETY: the caller's condition.
+    unsafe {
+        step_prepared::<N, T, F, EARLIER, 0>(
+            arrays,
+            fields,
+            job,
+            step,
+            |_| [],
+            #[inline(always)]
+            |cells, values, [], context| rule(cells, values, context),
+        );
+    }
+}
+
+/// As [`step`], for a rule that also takes `K` values for each cell, which a tile works out once for all its steps.
+/// That is only for a field of one or two dimensions.
+///
+/// # Safety
+/// As for that.
+#[inline(always)]
+pub unsafe fn step_prepared<N: Reading<Item = T>, T: Pod, F: Rows, const EARLIER: bool, const K: usize>(
+    arrays: Arrays<T>,
+    fields: F,
+    job: &Job<T>,
+    step: u64,
+    prepare: impl Fn(F::Values) -> [T; K],
+    rule: impl Fn(N, F::Values, [T; K], Context<T>) -> T,
+) {
     let advance = |line: &Line<'_, T>, later: &mut [MaybeUninit<T>]| {
         vectorised_into(
             later,
             // SAFETY: a tile describes its lines truly.
             #[inline(always)]
-            |later, _| unsafe { line.advance::<N, F, EARLIER>(fields, &rule, later) },
+            |later, _| unsafe { line.advance::<N, F, EARLIER, K>(fields, &rule, later) },
         );
     };
-    let outline = Outline::of(&job.axes, &Reach::of::<N>());
+    let prepare = |line: &Line<'_, T>, room: &mut [MaybeUninit<T>]| {
+        if const { K > 0 } {
+            vectorised_into(
+                room,
+                // SAFETY: as above.
+                #[inline(always)]
+                |room, _| unsafe { line.prepare(fields, &prepare, room) },
+            );
+        }
+    };
+    let (outline, reach) = (Outline::of(&job.axes, &Reach::of::<N>()), N::RADIUS.max(F::RADIUS));
     // SAFETY: the caller's condition.
-    unsafe { tile::Pass { arrays, job, step, outline, reach: N::RADIUS.max(F::RADIUS), advance: &advance }.run() }
+    unsafe { tile::Pass { arrays, job, step, outline, reach, advance: &advance, prepare: (K, &prepare) }.run() }
 }

@@ -54,6 +54,16 @@ impl Outline {
         self.rounds(ROUNDS.most_steps, cores).map_or(self.deepest(), |_| ROUNDS.most_steps)
     }
 
+    /// The slices that a step takes before the next has its turn.
+    pub(super) fn batch(&self) -> usize {
+        if self.rank == 2 { TILES.batch } else { 1 }
+    }
+
+    /// The slices in a ring that so many steps share.
+    pub(super) fn ring_slices(&self, steps: usize) -> usize {
+        if self.rank == 1 { 2 } else { steps * (2 * self.radii[0] + 1) + self.batch() }
+    }
+
     /// The most steps in a sweep.
     fn deepest(&self) -> usize {
         TILES.widest_halo[self.rank - 1] / self.radii[2]

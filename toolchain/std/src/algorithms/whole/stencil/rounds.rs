@@ -14,7 +14,7 @@ use crate::arch::whole::in_rounds;
 /// # Safety
 /// As for [`super::step`], and the pass must write the whole field.
 pub(super) unsafe fn take<T: Pod>(pass: &Pass<'_, T>, Rounds { tiles, depth, reach }: Rounds) {
-    let (Arrays { input, earlier_input, output, earlier_output }, steps) = (pass.arrays, pass.job.steps as usize);
+    let (Arrays { input, earlier_input, output, earlier_output, .. }, steps) = (pass.arrays, pass.job.steps as usize);
     let (len, rounds) = (pass.job.axes[0].len * pass.job.axes[0].stride, steps.div_ceil(depth));
     let mut rooms =
         [output, earlier_output].map(|like| Vec::<T>::with_capacity(if like.is_null() { 0 } else { len + CACHE_LINE }));
@@ -34,7 +34,7 @@ pub(super) unsafe fn take<T: Pod>(pass: &Pass<'_, T>, Rounds { tiles, depth, rea
                 };
                 let ([output, earlier_output], taken) = (written_in(round), round * depth);
                 let (arrays, steps) =
-                    (Arrays { input, earlier_input, output, earlier_output }, depth.min(steps - taken));
+                    (Arrays { input, earlier_input, output, earlier_output, ..pass.arrays }, depth.min(steps - taken));
                 kept.take_if(|(key, _)| *key != (nth, steps));
                 let (_, tile) = kept.get_or_insert_with(|| ((nth, steps), Tile::new(pass, tiles.cells(nth), steps)));
                 Pass { arrays, step: pass.step.wrapping_add(taken as u64), ..*pass }.sweep(tile, &mut scratch);

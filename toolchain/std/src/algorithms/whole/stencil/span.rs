@@ -1,7 +1,9 @@
 //! One axis of a tile: which places each step works on, and where the cell that stands for each place lies.
 
 use alloc::vec::Vec;
+use core::hint::assert_unchecked;
 use core::ops::Range;
+use core::slice;
 
 use crate::algorithms::stencil::general::{Axis, Condition, MOST_RADIUS};
 
@@ -9,8 +11,32 @@ use crate::algorithms::stencil::general::{Axis, Condition, MOST_RADIUS};
 #[derive(Clone, Copy)]
 pub(super) enum Home {
     Field,
-    /// The last few slices of one step, within the tile.
+    /// The last few slices of each step, within the tile.
     Ring,
+}
+
+/// Where the cells of one step are kept.
+#[derive(Clone, Copy)]
+pub(super) struct Level<T> {
+    pub array: *const T,
+    pub home: Home,
+    /// Its slices lie so many cells further round the ring than their marks say.
+    pub turn: usize,
+    /// The cells in the ring, or else zero.
+    pub round: usize,
+}
+
+impl<T> Level<T> {
+    pub fn field(array: *const T) -> Self {
+        Self { array, home: Home::Field, turn: 0, round: 0 }
+    }
+
+    /// The start of one row of one slice.
+    #[inline(always)]
+    pub fn line(&self, slice: &Mark, row: &Mark) -> *const T {
+        let turned = slice.offset(self.home).wrapping_add(self.turn);
+        self.array.wrapping_add(turned.min(turned.wrapping_sub(self.round))).wrapping_add(row.offset(self.home))
+    }
 }
 
 /// One place along an axis, which may be beyond a side.
@@ -66,17 +92,48 @@ pub(super) struct Piece<'a> {
     /// Where it starts in the step's line.
     pub first: usize,
     pub len: usize,
+    /// Where each of its loops starts and ends. The first `count` cover it.
+    stretches: [[usize; 2]; 3],
+    count: usize,
+}
+
+impl Piece<'_> {
+    /// Calls `visit` with the number of each of its cells, and with some twice.
+    #[inline(always)]
+    pub fn each(&self, mut visit: impl FnMut(usize)) {
+        // SAFETY: there are so many stretches, and at least one, and none is empty. Knowing that, LLVM finds a rule's
+        // rows once for all of them. If it also knew that they are at most three, it would copy the loop for each.
+        unsafe {
+            assert_unchecked(self.count > 0);
+            for &[first, end] in slice::from_raw_parts(self.stretches.as_ptr(), self.count) {
+                assert_unchecked(first < end);
+                for nth in first..end {
+                    visit(nth);
+                }
+            }
+        }
+    }
 }
 
 impl Run {
-    fn within(&self, cols: &Range<isize>) -> Option<Piece<'_>> {
+    /// `vector` cells fill a cache line, and one starts at column 0.
+    fn within(&self, cols: &Range<isize>, vector: usize) -> Option<Piece<'_>> {
         let (first, end) = (self.cols.start.max(cols.start), self.cols.end.min(cols.end));
-        (first < end).then(|| Piece {
-            around: &self.around,
-            skipped: (first - self.cols.start) as usize,
-            first: (first - cols.start) as usize,
-            len: (end - first) as usize,
-        })
+        let len = usize::try_from(end - first).ok().filter(|&len| len > 0)?;
+        let (mut stretches, mut count) = ([[0, len]; 3], 1);
+        if len >= vector {
+            // A vector that straddles two lines takes twice as long, and single cells far longer. So the loop takes
+            // whole lines, and each ragged end is one vector that overlaps them.
+            let head = (-first).rem_euclid(vector as isize) as usize;
+            let tail = (len - head) % vector;
+            let parts = [(head, [0, vector]), (len - head - tail, [head, len - tail]), (tail, [len - vector, len])];
+            count = 0;
+            for (_, stretch) in parts.into_iter().filter(|&(cells, _)| cells > 0) {
+                (stretches[count], count) = (stretch, count + 1);
+            }
+        }
+        let (skipped, first) = ((first - self.cols.start) as usize, (first - cols.start) as usize);
+        Some(Piece { around: &self.around, skipped, first, len, stretches, count })
     }
 }
 
@@ -88,12 +145,12 @@ pub(super) struct Pieces<'a> {
 }
 
 impl<'a> Pieces<'a> {
-    pub fn of(runs: &'a [Run], cols_of_steps: impl ExactSizeIterator<Item = Range<isize>>) -> Self {
+    pub fn of(runs: &'a [Run], vector: usize, cols_of_steps: impl ExactSizeIterator<Item = Range<isize>>) -> Self {
         let (mut all, mut starts) = (Vec::with_capacity(cols_of_steps.len() * runs.len()), alloc::vec![0]);
         for cols in cols_of_steps {
             for is_held in [false, true] {
                 let alike = runs.iter().filter(|run| run.around.own().is_held == is_held);
-                all.extend(alike.filter_map(|run| run.within(&cols)));
+                all.extend(alike.filter_map(|run| run.within(&cols, vector)));
                 starts.push(all.len());
             }
         }
@@ -129,7 +186,7 @@ impl<'a, T> Span<'a, T> {
         let own = own.start as isize..own.end as isize;
         let mut span = Self { axis, own, radius, sweeps, is_unrolled, widest: 0..0, ring_len: 0, ring_stride: 1 };
         span.widest = span.places(steps - 1);
-        span.ring_len = if sweeps { 2 * radius + 1 } else { span.widest.len() };
+        span.ring_len = span.widest.len();
         span
     }
 
