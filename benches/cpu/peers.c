@@ -1,9 +1,11 @@
 // The loops that a scientist would write for the CPU: cc -O3 -march=native -fopenmp -fno-math-errno.
-// Prints one JSON object per line. It is compiled once with -DT=float and once with -DT=double.
+// Prints one JSON object per line, for the operation that it is given.
+// It is compiled once with -DT=float and once with -DT=double.
 #include <math.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 // The least microseconds of at least five runs of the statement, which together last at least 0.3 s.
 #define BEST(...)                                                           \
@@ -16,6 +18,10 @@
         }                                                                   \
         least;                                                              \
     })
+
+static const char *chosen;
+
+static int wants(const char *op) { return strcmp(op, chosen) == 0; }
 
 // Numbers in [0, 1). Each page is first touched by the thread that will use it.
 static T *random_array(long len, unsigned long seed) {
@@ -92,6 +98,7 @@ static void fisher(const T *restrict u, T *restrict next, const T *restrict grow
 }
 
 static void solver(const char *peer, const char *op, const char *shape, Step *step, long n, long cells) {
+    if (!wants(op)) return;
     T *u = random_array(cells, 1), *next = random_array(cells, 1), *k = random_array(cells, cells);
     int steps = cells < 1 << 20 ? 2000 : 100;
     double time = BEST(for (int pair = 0; pair < steps / 2; pair++) step(u, next, k, n), step(next, u, k, n));
@@ -124,24 +131,25 @@ static double distance(const T *x, const T *y, long len) {
 }
 
 static void elementwise(void) {
+    if (!(wants("axpy") || wants("map") || wants("sum") || wants("reduce") || wants("kernel"))) return;
     const long len = 1 << 26;
     T *x = random_array(len, 1), *y = random_array(len, len);
-    double total = 0, time = BEST(axpy(0.5, x, y, len));
-    report("C", "axpy", "67108864", time, y[0]);
-    time = BEST(blend(0.25, x, y, len));
-    report("C", "map", "67108864", time, y[0]);
-    time = BEST(total += sum(x, len));
-    report("C", "sum", "67108864", time, total);
-    time = BEST(total += distance(x, y, len));
-    report("C", "reduce", "67108864", time, total);
-    time = BEST(axpy(0.5, x, y, len / 4));
-    report("C", "kernel", "16777216", time, y[0]);
+    double total = 0, time = 0;
+    if (wants("axpy")) time = BEST(axpy(0.5, x, y, len));
+    if (wants("map")) time = BEST(blend(0.25, x, y, len));
+    if (wants("sum")) time = BEST(total += sum(x, len));
+    if (wants("reduce")) time = BEST(total += distance(x, y, len));
+    if (wants("kernel")) time = BEST(axpy(0.5, x, y, len / 4));
+    report("C", chosen, wants("kernel") ? "16777216" : "67108864", time, total + y[0]);
+    if (!wants("kernel")) return;
     omp_set_num_threads(1);
     time = BEST(axpy(0.5, x, y, len / 4));
     report("C on one core,", "kernel", "16777216", time, y[0]);
 }
 
-int main(void) {
+int main(int count, char **arguments) {
+    if (count != 2) return 2;
+    chosen = arguments[1];
     solver("C, harmonic", "conduction", "2048, 2048", conduction_in_series, 2048, 2048 * 2048);
     solver("C, arithmetic", "conduction", "2048, 2048", conduction, 2048, 2048 * 2048);
     solver("C", "wave", "2048, 2048", wave, 2048, 2048 * 2048);
