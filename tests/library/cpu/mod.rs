@@ -36,10 +36,8 @@ fn run_apart(arguments: &[&str], variables: &[(&str, &str)]) -> usize {
 /// Without a GPU, the other tests meet only the plain loops and the checker.
 #[test]
 fn every_test_also_passes_with_a_gpus_own_algorithms() {
-    assert!(
-        run_apart(
-            &["--skip=cpu::", "--skip=checker::", "--skip=kit::"],
-            &[("GRIDSTRIDE_DEVICE", "cpu:grid"), (IS_A_REPEAT, "1")]
-        ) > 100
-    );
+    // The last three force a grid on any device, in about half of their cases or all.
+    let skipped = ["cpu::", "checker::", "kit::", "rims::", "stencil::heat_2d", "stencil::weighted"];
+    let arguments: Vec<_> = skipped.into_iter().flat_map(|name| ["--skip", name]).collect();
+    assert!(run_apart(&arguments, &[("GRIDSTRIDE_DEVICE", "cpu:grid"), (IS_A_REPEAT, "1")]) > 100);
 }
